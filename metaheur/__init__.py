@@ -1,0 +1,24 @@
+"""Metaheuristic optimization: any optimizer, on any encoding, through one engine."""
+
+from metaheur import operators
+from metaheur.encodings import Binary, Categorical, Encoding, Integer, Permutation, Real, Space
+from metaheur.engine.ask_tell import Run
+from metaheur.engine.loop import maximize, minimize, optimize
+from metaheur.errors import EvaluationError, Interrupted, PluginError, PluginWarning
+from metaheur.evaluation import Context, Direction, Evaluation, Problem, Report
+from metaheur.hooks import hookimpl
+from metaheur.registry import optimizer, optimizers, problem, problems
+from metaheur.repeats import Seen
+from metaheur.result import Front, Improvement, Result
+from metaheur.scores import Scores, survivors
+from metaheur.search import Optimizer, Search, Task, drive
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "Binary", "Categorical", "Context", "Direction", "Encoding", "Evaluation", "EvaluationError",
+    "Front", "Improvement", "Integer", "Interrupted", "Optimizer", "Permutation", "PluginError",
+    "PluginWarning", "Problem", "Real", "Report", "Result", "Run", "Scores", "Search", "Seen",
+    "Space", "Task", "drive", "hookimpl", "maximize", "minimize", "operators", "optimize",
+    "optimizer", "optimizers", "problem", "problems", "survivors",
+]

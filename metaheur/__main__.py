@@ -1,0 +1,5 @@
+"""`python -m metaheur` is the `metaheur` command."""
+
+from metaheur.cli import main
+
+raise SystemExit(main())

@@ -1,0 +1,41 @@
+"""The arrays that pass between encodings, optimizers and problems."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+if TYPE_CHECKING:
+    from numpy.random import Generator
+
+Genomes: TypeAlias = NDArray[Any]
+"""A population of shape `(n, genes)`, in the dtype that its encoding samples."""
+
+Floats: TypeAlias = NDArray[np.floating[Any]]
+Integers: TypeAlias = NDArray[np.integer[Any]]
+Mask: TypeAlias = NDArray[np.bool_]
+
+PerRow: TypeAlias = float | Floats
+"""One number for the whole population, or an array of shape `(n,)`."""
+
+
+def draw_below(limit: int | Integers, shape: int | tuple[int, ...], rng: Generator) -> Integers:
+    """Uniform indices below `limit`. For a population, a third of the cost of `rng.integers`."""
+    return (rng.random(shape) * limit).astype(np.intp)
+
+
+def column(values: PerRow) -> Floats:
+    """Shape one number, or one for each row, to broadcast against a population."""
+    return np.asarray(values, dtype=float).reshape(-1, 1)
+
+
+def pick(mask: Mask, chosen: Genomes, otherwise: Genomes) -> Genomes:
+    """`np.where` without branches, which a random mask makes several times slower."""
+    if chosen.dtype.kind == "b":
+        return otherwise ^ ((otherwise ^ chosen) & mask)
+    bits = f"u{chosen.itemsize}"
+    base = otherwise.astype(chosen.dtype, copy=False).view(bits)
+    picked: Genomes = base ^ ((base ^ chosen.view(bits)) * mask)
+    return picked.view(chosen.dtype)

@@ -1,0 +1,1 @@
+"""The one engine. `loop` shows a whole run; `state` does its bookkeeping."""

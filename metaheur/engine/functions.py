@@ -1,0 +1,104 @@
+"""The user's functions as a Problem."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from time import perf_counter
+from typing import Any
+
+import numpy as np
+
+from metaheur import checks
+from metaheur.arrays import Floats
+from metaheur.encodings.interface import Encoding, candidates
+from metaheur.engine.returns import read_row, read_table
+from metaheur.evaluation import Context, Direction, Evaluation
+
+Function = Callable[[Any], Any]
+
+# How long a plain function is called before the engine hears of the results.
+_PAUSE_SECONDS = 0.1
+
+
+class Partial(Evaluation):
+    """The first rows of a batch, and the error, if any, that the next row raised."""
+
+    __slots__ = ("error", "rows")
+    rows: int
+    error: BaseException | None
+
+
+class VectorizedFunction:
+    """An objective, and any constraints, that each take a whole batch."""
+
+    def __init__(
+        self,
+        objective: Function,
+        encoding: Encoding,
+        directions: tuple[Direction, ...],
+        constraints: Function | Sequence[Function] | None,
+    ) -> None:
+        functions = [constraints] if callable(constraints) else constraints or []
+        if not isinstance(functions, list | tuple) or not all(map(callable, functions)):
+            raise TypeError(
+                f"constraints must be a function or a list of them, not {checks.brief(constraints)}"
+            )
+        if not callable(objective):
+            raise TypeError(f"the objective must be a function, not {checks.brief(objective)}")
+        self.encoding = encoding
+        self.directions = directions
+        self.constraints = len(functions)
+        self._objective = objective
+        self._constraints = {f"constraint {index}": each for index, each in enumerate(functions)}
+        self._widths: dict[str, int] = {}
+
+    def evaluate(self, batch: Any, context: Context) -> Evaluation:
+        rows = len(context.genomes)
+        objectives = read_table(self._objective(batch), rows, len(self.directions), "the objective")
+        # Each function gets its own copy, in case another edits its argument.
+        constraints = [
+            read_table(function(self.encoding.decode(context.genomes)), rows, None, name)
+            for name, function in self._constraints.items()
+        ]
+        return Evaluation(objectives, np.hstack(constraints) if constraints else None)
+
+
+class PlainFunction(VectorizedFunction):
+    """An objective, and any constraints, that each take one candidate.
+
+    It hands back the rows that it has finished as soon as one meets the target, an error is raised
+    or time is up, so a slow function never runs on to the end of a batch and loses nothing.
+    """
+
+    def evaluate(self, batch: Any, context: Context) -> Partial:
+        objective, width, target = self._objective, len(self.directions), context.target
+        numbers = (float, int, np.floating, np.integer) if width == 1 else ()
+        sign = -1 if self.directions[0] is Direction.MAXIMIZE else 1
+        copies = [candidates(self.encoding.decode(context.genomes)) for _ in self._constraints]
+        pause = min(context.deadline, perf_counter() + _PAUSE_SECONDS)
+        values: list[Any] = []
+        constraints: list[Floats] = []
+        error = None
+        try:
+            for row, candidate in enumerate(candidates(batch)):
+                value = objective(candidate)
+                if not isinstance(value, numbers):
+                    value = read_row(value, width, "the objective")
+                    value = value[0] if width == 1 else value
+                if copies:
+                    constraints.append(self._constrain([copy[row] for copy in copies]))
+                values.append(value)
+                if perf_counter() > pause or (target is not None and sign * float(value) <= sign * target):
+                    break
+        except BaseException as raised:
+            error = raised
+        partial = Partial(values, constraints[: len(values)] or None)
+        partial.rows, partial.error = len(values), error
+        return partial
+
+    def _constrain(self, copies: Sequence[Any]) -> Floats:
+        values = []
+        for (name, function), candidate in zip(self._constraints.items(), copies, strict=True):
+            values.append(read_row(function(candidate), self._widths.get(name), name))
+            self._widths[name] = len(values[-1])
+        return np.concatenate(values)

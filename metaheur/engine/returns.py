@@ -1,0 +1,69 @@
+"""Checking the numbers that an objective or a constraint returns."""
+
+from numbers import Number
+from typing import Any
+
+import numpy as np
+
+from metaheur import checks
+from metaheur.arrays import Floats
+
+
+class BadReturnError(ValueError):
+    """User code returned something other than the numbers that were expected."""
+
+
+def read_row(returned: Any, width: int | None, source: str) -> Floats:
+    """What `source` returned for one candidate, as `width` floats. None allows any number."""
+    values = _floats(returned, source)
+    if values is None or not values.size or width not in (None, values.size):
+        expected = "one number" if width in (None, 1) else f"{width} numbers"
+        raise BadReturnError(
+            f"{source} returned {checks.brief(returned)}; expected {expected}"
+            + _hint(returned, source, 0 if values is None else values.size)
+        )
+    return values.reshape(-1)
+
+
+def read_table(returned: Any, rows: int, width: int | None, source: str) -> Floats:
+    """What `source` returned for a batch, as a new array of shape `(rows, width)`."""
+    values = _floats(returned, source)
+    table = values[:, None] if values is not None and values.ndim == 1 else values
+    if table is None or table.ndim != 2 or len(table) != rows or width not in (None, table.shape[1]):
+        found = checks.brief(returned) if values is None else f"shape {values.shape}"
+        expected = f"({rows},)" if width in (None, 1) else f"({rows}, {width})"
+        columns = table.shape[1] if table is not None and table.shape[:-1] == (rows,) else 0
+        raise BadReturnError(
+            f"{source} returned {found}; expected numbers of shape {expected}, one row for each "
+            f"of the {rows} candidates" + _hint(returned, source, columns)
+        )
+    return table
+
+
+def _floats(returned: Any, source: str) -> Floats | None:
+    """A float copy, or None where NumPy would invent one: of text, None or complex numbers."""
+    try:
+        values = np.asanyarray(returned)
+        if values.dtype.kind == "b" and "constraint" in source:
+            raise BadReturnError(
+                f"{source} returned True or False; expected a number that is <= 0 when it is met"
+            )
+        if values.dtype.kind not in "biuf" and not (
+            values.dtype.kind == "O" and all(isinstance(each, Number) for each in values.flat)
+        ):
+            return None
+        values = values.astype(float)
+    except BadReturnError:
+        raise
+    except (TypeError, ValueError):
+        return None
+    # A masked value is a failure, whatever number lies under the mask.
+    return values if type(values) is np.ndarray else np.asarray(np.ma.filled(values, np.nan))
+
+
+def _hint(returned: Any, source: str, width: int) -> str:
+    if returned is None:
+        return " (is a return statement missing?)"
+    return f" (for several objectives, pass objectives={width})" * (
+        width > 1 and source == "the objective"
+    )

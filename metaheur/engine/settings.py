@@ -1,0 +1,135 @@
+"""A run's keywords, checked before anything is evaluated."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, NamedTuple, TypedDict
+
+import numpy as np
+
+from metaheur import checks, registry
+from metaheur.arrays import Genomes
+from metaheur.encodings.interface import Encoding, candidates, example
+from metaheur.evaluation import Direction
+from metaheur.result import Result
+from metaheur.search import Optimizer
+
+DEFAULT_OPTIMIZER = "ga"
+
+
+class Options(TypedDict, total=False):
+    """The keywords that every kind of run takes. `optimize` describes them."""
+
+    budget: int | None
+    time_limit: float | None
+    target: float | None
+    patience: int | None
+    seed: int | None
+    start: Any
+    cache: bool | None
+    callback: Callable[[Result], object] | None
+    progress: bool
+
+
+class Settings(NamedTuple):
+    """`Options` after checking, with the problem's defaults filled in."""
+
+    budget: int | None
+    time_limit: float | None
+    target: float | None
+    patience: int | None
+    seed: int
+    starts: Genomes | None
+    cache: bool
+    callback: Callable[[Result], object] | None
+    progress: bool
+
+
+def read_settings(options: Options, encoding: Encoding, problem: object = None) -> Settings:
+    """Check `options`. Where one is absent or None, `problem` may supply a default."""
+    for name in options:
+        if name not in Options.__annotations__:
+            known = [*Options.__annotations__, "optimizer", "objectives", "constraints", "vectorized"]
+            hint = checks.suggestion(name, known)
+            if name == "population":
+                hint = f"give it to the optimizer: optimizer=metaheur.optimizer('ga', {name}=...)"
+            raise TypeError(f"unknown option {name!r}; {hint}")
+    given: dict[str, Any] = {name: value for name, value in options.items() if value is not None}
+    if "budget" not in given and "time_limit" not in given:
+        given["budget"] = getattr(problem, "budget", None)
+        if given["budget"] is None:
+            raise ValueError("give a budget (evaluations) or a time_limit (seconds)")
+
+    def checked(name: str, check: Callable[..., Any], *limits: float) -> Any:
+        return check(name, given[name], *limits) if name in given else None
+
+    callback = given.get("callback")
+    if not (callback is None or callable(callback)):
+        raise TypeError(f"callback must be a function of the result so far, not {callback!r}")
+    return Settings(
+        budget=checked("budget", _count),
+        time_limit=checked("time_limit", checks.number, 1e-9, 1e9),
+        target=checked("target", checks.number),
+        patience=checked("patience", _count),
+        seed=checked("seed", checks.integer, 0) if "seed" in given else draw_seed(),
+        starts=_read_starts(given.get("start", getattr(problem, "start", None)), encoding),
+        cache=checks.flag("cache", given.get("cache", getattr(problem, "deterministic", False))),
+        callback=callback,
+        progress=checks.flag("progress", given.get("progress", False)),
+    )
+
+
+def read_optimizer(optimizer: str | Optimizer) -> Optimizer:
+    """The optimizer itself, given it or its name."""
+    if isinstance(optimizer, str):
+        return registry.optimizer(optimizer)
+    if isinstance(optimizer, type) or not callable(getattr(optimizer, "search", None)):
+        raise TypeError(
+            f"optimizer must be a name, or an object with a search method, not {optimizer!r}"
+        )
+    return optimizer
+
+
+def read_directions(directions: Iterable[str]) -> tuple[Direction, ...]:
+    """One `Direction` for each objective, given them or their names."""
+    known = {each.value: each for each in Direction}
+    if isinstance(directions, str) or not (names := tuple(directions)):
+        raise ValueError(f"directions must be a tuple, one for each objective, not {directions!r}")
+    return tuple(checks.choice("direction", name, known) for name in names)
+
+
+def draw_seed() -> int:
+    """A seed from the operating system, short enough to retype and to survive JSON."""
+    return int(np.random.SeedSequence().generate_state(1)[0])
+
+
+def _count(name: str, value: object) -> int:
+    whole = isinstance(value, float) and value.is_integer()  # as in budget=1e4
+    return checks.integer(name, int(value) if whole else value, 1)  # type: ignore[call-overload]
+
+
+def _read_starts(start: Any, encoding: Encoding) -> Genomes | None:
+    """The genomes of `start`, which is one candidate or a sequence of them."""
+    if start is None:
+        return None
+    try:
+        return encoding.encode(start)[None]
+    except ValueError as error:
+        if not _holds_several(start, encoding):
+            raise ValueError(f"start: {error}") from None
+    rows = []
+    for index, candidate in enumerate(start):
+        try:
+            rows.append(encoding.encode(candidate))
+        except ValueError as error:
+            raise ValueError(f"start[{index}]: {error}") from None
+    return np.array(rows) if rows else None
+
+
+def _holds_several(start: Any, encoding: Encoding) -> bool:
+    if isinstance(start, str | Mapping) or not isinstance(start, list | tuple | np.ndarray):
+        return False
+    (candidate,) = candidates(encoding.decode(example(encoding)))
+    if isinstance(candidate, np.ndarray) and len(start):
+        return isinstance(start[0], Iterable) and not isinstance(start[0], str)
+    return True

@@ -1,0 +1,33 @@
+"""The errors that metaheur raises, other than `ValueError` and `TypeError` for bad arguments."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from metaheur.result import Result
+
+
+class _EndedRun(BaseException):
+    def __init__(self, message: str, result: Result) -> None:
+        super().__init__(message)
+        self.result = result
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (str(self), self.result)
+
+
+class EvaluationError(_EndedRun, RuntimeError):
+    """An error ended the run. `result` is the run so far and `__cause__` the original error."""
+
+
+class Interrupted(_EndedRun, KeyboardInterrupt):
+    """Ctrl-C ended the run. `result` is the run so far."""
+
+
+class PluginError(ValueError):
+    """A name cannot be used: its plugin does not load, or two packages claim it."""
+
+
+class PluginWarning(UserWarning):
+    """A plugin is broken and was left out."""

@@ -1,0 +1,89 @@
+"""The Problem interface: what is evaluated, and what an evaluation returns."""
+
+from __future__ import annotations
+
+import enum
+import math
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
+
+import attrs
+
+from metaheur.repeats import genome_keys
+
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike
+
+    from metaheur.arrays import Genomes
+    from metaheur.encodings import Encoding
+
+
+class Direction(enum.StrEnum):
+    """Which way an objective improves."""
+
+    MINIMIZE = "minimize"
+    MAXIMIZE = "maximize"
+
+
+@attrs.define(eq=False)
+class Evaluation:
+    """What a problem returns for `n` candidates. A NaN marks a candidate as failed.
+
+    Attributes:
+        objectives: shape `(n, m)`, or `(n,)` for one objective, in the problem's own directions.
+        constraints: shape `(n, k)` or `(n,)`, each met when <= 0.
+        artifacts: one object for each row. The best row's is kept as `Result.artifact`.
+    """
+
+    objectives: ArrayLike
+    constraints: ArrayLike | None = None
+    artifacts: Sequence[Any] | None = None
+
+
+class Context(NamedTuple):
+    """What a problem may know of the run that calls it."""
+
+    seed: int
+    genomes: Genomes
+    """The candidates before decoding; read-only."""
+    deadline: float = math.inf
+    """The `time.perf_counter()` reading at which the run's time is up."""
+    target: float | None = None
+
+    def seed_for(self, row: int) -> int:
+        """A seed for a nested search: a function of the run's seed and that row's genome alone."""
+        import hashlib
+
+        (key,) = genome_keys(self.genomes[row : row + 1])
+        return int.from_bytes(hashlib.blake2b(b"%d:" % self.seed + key, digest_size=8).digest())
+
+
+class Report(NamedTuple):
+    """A result in its problem's own words: `text` for people, JSON-ready `facts` for programs."""
+
+    text: str
+    facts: Mapping[str, Any]
+
+
+class Problem(Protocol):
+    """An encoding, a direction for each objective, and a way to score candidates.
+
+    A problem may also have any of these, which the engine reads if they are there:
+
+    - `budget`: the evaluations to spend when the user sets no budget or time limit.
+    - `start`: starting points to use when the user gives none.
+    - `constraints`: how many constraints it returns.
+    - `deterministic`: true if a genome always scores the same, which turns the cache on.
+    - `batch_size`: the most rows to evaluate in one call. A slow problem sets it low, so that
+      the engine can stop on time and keep what has finished.
+    - `describe(result)`: a `Report`, which the command line prints.
+    """
+
+    @property
+    def encoding(self) -> Encoding: ...
+
+    @property
+    def directions(self) -> Sequence[Direction]: ...
+
+    def evaluate(self, candidates: Any, context: Context) -> Evaluation:
+        """Score `candidates`, a fresh `encoding.decode(genomes)` that may be edited freely."""

@@ -1,0 +1,110 @@
+"""The Optimizer interface: one generator that yields genomes and is sent their scores."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Generator as Coroutine
+from contextlib import closing
+from typing import TYPE_CHECKING, Protocol, TypeAlias
+
+import attrs
+import numpy as np
+
+from metaheur import checks
+from metaheur.arrays import Genomes
+from metaheur.scores import Population, Scores, survivors
+
+if TYPE_CHECKING:
+    from numpy.random import Generator
+
+    from metaheur.encodings import Encoding
+
+Search: TypeAlias = Coroutine[Genomes, Scores, None]
+
+
+@attrs.define(eq=False)
+class Task:
+    """What an optimizer knows of a run. The engine keeps it current; optimizers only read it.
+
+    Attributes:
+        objectives: how many there are.
+        constraints: how many there are. A constraint function that returns several values
+            counts as one until the first scores arrive.
+        budget: the run's evaluations, or None if only time limits it.
+        starts: the user's starting points as genomes, best first, or None.
+        progress: the share of the budget (or, with none, of the time) spent, from 0 to 1.
+    """
+
+    encoding: Encoding
+    objectives: int = 1
+    constraints: int = 0
+    budget: int | None = None
+    starts: Genomes | None = None
+    progress: float = 0.0
+
+    def start(self, n: int, rng: Generator) -> Genomes:
+        """A first population of `n`: the best starting points, then random genomes."""
+        genomes = self.encoding.sample(n, rng)
+        if self.starts is not None:
+            genomes[: len(self.starts)] = self.starts[:n]
+        return genomes
+
+    def population(self) -> int:
+        """A population size that suits the budget: about half the number of generations."""
+        if self.budget is None:
+            return 50
+        return min(max(round(math.sqrt(self.budget / 2)), 8), 100)
+
+
+class Optimizer(Protocol):
+    """A search method and its options. It holds no state, so one object serves many runs."""
+
+    def search(self, task: Task, rng: Generator) -> Search:
+        """Yield batches of any size, and be sent each one's scores; return when converged.
+
+        All randomness must come from `rng`. The engine closes the generator when the run ends.
+        """
+
+
+def drive(
+    optimizer: Optimizer, task: Task, rng: Generator, share: float, starts: Genomes | None = None
+) -> Coroutine[Genomes, Scores, Population | None]:
+    """Run `optimizer` inside another search, on a `share` of the whole run.
+
+    Use it as `best = yield from drive(...)`. The inner search sees its own budget, and progress
+    from 0 to 1. It begins from `starts`, by default the run's own. Returns its best row, or None
+    if it yielded nothing.
+    """
+    begun = task.progress
+    share = max(min(checks.number("share", share, 0, 1), 1 - begun), 1e-12)
+    budget = None if task.budget is None else max(1, round(share * task.budget))
+    inner = attrs.evolve(
+        task, budget=budget, starts=task.starts if starts is None else starts, progress=0.0
+    )
+    best: Population | None = None
+    with closing(optimizer.search(inner, rng)) as search:
+        genomes = next(search, None)
+        while genomes is not None:
+            room = None if budget is None else round((1 - inner.progress) * budget)
+            scores = yield genomes[:room]
+            batch = np.array(genomes[:room]), scores
+            best = survivors(best or (batch[0][:0], scores[:0]), batch, 1)
+
+            inner.constraints = task.constraints
+            spent = task.progress - begun
+            if task.budget is None or budget is None:
+                inner.progress = spent / share
+            else:
+                inner.progress = round(spent * task.budget) / budget
+            if inner.progress >= 1 or len(scores) < len(genomes):
+                break
+            genomes = advance(search, scores)
+    return best
+
+
+def advance(search: Search, scores: Scores) -> Genomes | None:
+    """Send a search its scores and return its next batch, or None if it has converged."""
+    try:
+        return search.send(scores)
+    except StopIteration:
+        return None

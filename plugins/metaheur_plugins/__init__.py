@@ -1,0 +1,1 @@
+"""The built-in optimizers. Build them by name, with `metaheur.optimizer`."""

@@ -1,0 +1,149 @@
+"""The genetic algorithm."""
+
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import Any
+
+import attrs
+import numpy as np
+from numpy.random import Generator
+
+from metaheur import Encoding, Search, Seen, Task, operators, survivors
+from metaheur.arrays import Genomes
+from metaheur.checks import choice, flag, integer, number, validator
+from metaheur.operators import CROSSOVERS, MUTATIONS, SELECTIONS, Crossover, Mutation, Selection
+
+_RETRIES = 4
+
+
+@attrs.frozen(kw_only=True)
+class GA:
+    """A genetic algorithm: select, cross, mutate, and keep the best.
+
+    Attributes:
+        population: its size. By default it grows with the budget, from 8 to 100.
+        selection: a function from `metaheur.operators`, its short name, or one of your own.
+        crossover: likewise. "native" is the encoding's own.
+        mutation: likewise.
+        crossover_rate: the share of the children that have two parents. The rest are mutants.
+        mutation_rate: the share of those with two parents that are mutated as well.
+        elite: how many of the best parents survive unchanged beside the children. By default all
+            of them compete with the children for a place.
+        copies: how many of the next best parents are mutated without being crossed.
+        avoid_repeats: change or drop a child that has been evaluated before.
+    """
+
+    population: int | None = attrs.field(
+        default=None, validator=validator(integer, 2, optional=True)
+    )
+    selection: str | Selection = "tournament"
+    crossover: str | Crossover = "native"
+    mutation: str | Mutation = "native"
+    crossover_rate: float = attrs.field(default=0.9, validator=validator(number, 0, 1))
+    mutation_rate: float = attrs.field(default=0.85, validator=validator(number, 0, 1))
+    elite: int | None = attrs.field(default=None, validator=validator(integer, 0, optional=True))
+    copies: int = attrs.field(default=0, validator=validator(integer, 0))
+    avoid_repeats: bool = attrs.field(default=True, validator=validator(flag))
+
+    def __attrs_post_init__(self) -> None:
+        self._operators()
+        if self.population is not None:
+            integer("elite + copies", self._carried, 0, self.population - 1)
+
+    def search(self, task: Task, rng: Generator) -> Search:
+        encoding = task.encoding
+        select, cross, mutate = self._operators()
+        size = self.population or max(task.population(), 2 * self._carried)
+        bred = size - self._carried
+        seen = Seen() if task.budget is None else Seen(task.budget)
+
+        genomes = task.start(size, rng)
+        if self.avoid_repeats:
+            genomes = _without_repeats(genomes, seen, encoding, rng)
+        scores = yield genomes
+        genomes, scores = survivors((genomes[:0], scores[:0]), (genomes, scores), size)
+        while True:
+            # Rows below `crossed` are crossed, and rows from `spared` on are mutated.
+            crossed = rng.binomial(bred, self.crossover_rate)
+            spared = rng.binomial(crossed, 1 - self.mutation_rate)
+            parents = select(scores, bred + crossed, rng)
+            children, mates = genomes.take(parents[:bred], axis=0), genomes.take(parents[bred:], axis=0)
+            children[:crossed] = cross(children[:crossed], mates, encoding, rng)
+            if self.copies:
+                children = np.concatenate((children, genomes[self.elite : self._carried]))
+            children[spared:] = mutate(children[spared:], encoding, rng)
+            if self.avoid_repeats:
+                children = _without_repeats(children, seen, encoding, rng)
+            child_scores = yield children
+            old = genomes[: self.elite], scores[: self.elite]
+            genomes, scores = survivors(old, (children, child_scores), size)
+
+    @property
+    def _carried(self) -> int:
+        return (self.elite or 0) + self.copies
+
+    def _operators(self) -> tuple[Selection, Crossover, Mutation]:
+        return (
+            _operator("selection", self.selection, SELECTIONS),
+            _guarded(_operator("crossover", self.crossover, CROSSOVERS)),
+            _guarded(_operator("mutation", self.mutation, MUTATIONS)),
+        )
+
+
+def egfnm(*, mutation: str = "leave-best-out", population: int = 4) -> GA:
+    """The EGFNM paper's GA, for bits: the best half is kept, and each seeds a random newcomer.
+
+    Args:
+        mutation: "leave-best-out" redraws bits at 0.95 in all but the best chromosome, and
+            "all-chromosomes" at 0.1 in every one.
+        population: its size. The paper's is four.
+    """
+    schemes = {"leave-best-out": (0.95, 1), "all-chromosomes": (0.1, 0)}
+    rate, elite = choice("mutation scheme", mutation, schemes)
+    return GA(
+        population=population,
+        selection="truncation",
+        crossover="shifted_half",
+        mutation=partial(operators.redraw_mutation, rate=rate),
+        crossover_rate=1,
+        mutation_rate=1,
+        elite=elite,
+        copies=integer("population", population, 2) // 2 - elite,
+        avoid_repeats=False,
+    )
+
+
+def _without_repeats(children: Genomes, seen: Seen, encoding: Encoding, rng: Generator) -> Genomes:
+    """Drop a few repeats, and mutate many until they are new. If none can be, they stand."""
+    new = seen.add(children)
+    for attempt in range(_RETRIES):
+        if np.count_nonzero(new) >= 0.75 * len(new):
+            return children.compress(new, axis=0)
+        repeats = children[~new]
+        last = attempt == _RETRIES - 1
+        repeats = encoding.sample(len(repeats), rng) if last else encoding.mutate(repeats, rng)
+        children[~new] = repeats
+        new[~new] = seen.add(repeats)
+    return children.compress(new, axis=0) if new.any() else children
+
+
+def _operator(kind: str, given: Any, known: Mapping[str, Callable[..., Any]]) -> Callable[..., Any]:
+    return given if callable(given) else choice(kind, given, known)  # type: ignore[no-any-return]
+
+
+def _guarded(operator: Callable[..., Genomes]) -> Callable[..., Genomes]:
+    """Stop an operator that does not suit the encoding before its genomes are evaluated."""
+    if operator in (operators.native_crossover, operators.native_mutation):
+        return operator
+
+    def checked(*arguments: Any) -> Genomes:
+        parents, encoding = arguments[0], arguments[-2]
+        if not len(parents):
+            return np.array(parents)
+        children = np.array(operator(*arguments))
+        if children.shape != parents.shape or not encoding.valid(children).all():
+            name = getattr(getattr(operator, "func", operator), "__name__", operator)
+            raise ValueError(f"{name} does not give one valid genome of {encoding!r} for each row")
+        return children.astype(parents.dtype)
+
+    return checked

@@ -1,0 +1,22 @@
+"""Random search: the baseline that any optimizer must beat."""
+
+import attrs
+from numpy.random import Generator
+
+from metaheur import Search, Task
+from metaheur.checks import integer, validator
+
+
+@attrs.frozen(kw_only=True)
+class RandomSearch:
+    """Independent random samples.
+
+    Attributes:
+        population: how many to evaluate at a time.
+    """
+
+    population: int = attrs.field(default=100, validator=validator(integer, 1))
+
+    def search(self, task: Task, rng: Generator) -> Search:
+        while True:
+            yield task.encoding.sample(self.population, rng)

@@ -1,0 +1,1 @@
+"""The built-in problems. Build them by name, with `metaheur.problem`."""

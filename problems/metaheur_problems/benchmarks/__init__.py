@@ -1,0 +1,1 @@
+"""Classic test problems. Each `instance` is a different, repeatable random draw."""
