@@ -44,7 +44,7 @@ class Scores:
     @property
     def constrained(self) -> bool:
         """Whether there is any constraint."""
-        return self.constraints.shape[1] > 0
+        return bool(self.constraints.shape[1])
 
     @property
     def values(self) -> Floats:

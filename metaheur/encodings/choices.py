@@ -112,7 +112,9 @@ class Categorical(_Choices):
     def __init__(self, choices: Iterable[Any], size: int | None = None) -> None:
         # A set's order changes from one process to the next, and a seeded run's result with it.
         if isinstance(choices, str | bytes | AbstractSet) or not isinstance(choices, Iterable):
-            raise TypeError(f"the choices of Categorical must be a list, not {checks.brief(choices)}")
+            raise TypeError(
+                f"the choices of Categorical must be a list, not {checks.brief(choices)}"
+            )
         self.choices = tuple(choices.tolist() if isinstance(choices, np.ndarray) else choices)
         if not self.choices:
             raise ValueError("Categorical has no choices; give it at least one")

@@ -72,7 +72,7 @@ class Encoding(Protocol):
 
     def valid(self, genomes: Genomes) -> Mask:
         """Which rows are genomes of this encoding."""
-        return np.isclose(self.from_unit(self.to_unit(genomes)), genomes).all(axis=1)
+        return np.asarray(np.isclose(self.from_unit(self.to_unit(genomes)), genomes).all(axis=1))
 
     def encode(self, candidate: Any) -> Genomes:
         """The genome, of shape `(genes,)`, of one candidate. Raises `ValueError` if it has none."""

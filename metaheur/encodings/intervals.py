@@ -100,7 +100,7 @@ class _Interval(Encoding):
 
     def encode(self, candidate: Any) -> Genomes:
         row = numeric_row(candidate, self.size)
-        for gene in np.flatnonzero(~self._allowed(row)):
+        for gene in np.flatnonzero(~self._allowed(row))[:1].tolist():
             raise ValueError(f"{row[gene]:.15g} is not a value of {self._variable(gene)}")
         return row
 
@@ -129,7 +129,7 @@ class _Interval(Encoding):
         return bounds if self.size is None else f"variable {gene}, {bounds}"
 
     def _refuse(self, wrong: Mask, reason: str) -> None:
-        for gene in np.flatnonzero(wrong):
+        for gene in np.flatnonzero(wrong)[:1].tolist():
             raise ValueError(f"{self._variable(gene)}: {reason}")
 
 
@@ -184,7 +184,7 @@ class Integer(_Interval):
         return self.low.astype(np.int64) + digits
 
     def _allowed(self, values: Genomes) -> Mask:
-        return super()._allowed(values) & (values == np.rint(values))
+        return super()._allowed(values) & np.equal(values, np.rint(values))
 
     def _settle(self, values: Floats, rng: Generator) -> Genomes:
         # Rounding at random lets a step of less than a half have its share of the effect.

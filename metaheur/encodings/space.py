@@ -53,7 +53,7 @@ class Space(Encoding):
             genome = example(check_encoding(f"variable {name!r}", encoding))
             levels = encoding.levels
             begins, digits = ends, 0 if levels is None else len(levels)
-            ends = begins + (genome.shape[1], encoding.to_unit(genome).shape[1], digits)
+            ends = np.add(begins, (genome.shape[1], encoding.to_unit(genome).shape[1], digits))
             checks.integer("the number of genes in a Space", int(ends[0]), 1, MAX_GENES)
             places = map(slice, begins.tolist(), ends.tolist())
             self._parts.append(_Part(encoding, genome.dtype, *places))
@@ -75,7 +75,7 @@ class Space(Encoding):
         moved = rng.random((len(genomes), len(self._parts))) < rate * self._freedom
         moved |= self._continuous
         idle = ~moved.any(axis=1)
-        moved[idle] = self._one_part(np.count_nonzero(idle), rng)
+        moved[idle] = self._one_part(int(idle.sum()), rng)
         return self._move(
             genomes, moved, lambda part, own, rows: part.perturb(own, scales[rows, 0], rng)
         )
@@ -86,10 +86,14 @@ class Space(Encoding):
         return self._move(genomes, moved, lambda part, own, _: part.mutate(own, rng))
 
     def recombine(self, first: Genomes, second: Genomes, rng: Generator) -> Genomes:
-        return self._join(lambda part: part.encoding.recombine(part.of(first), part.of(second), rng))
+        return self._join(
+            lambda part: part.encoding.recombine(part.of(first), part.of(second), rng)
+        )
 
     def blend(self, start: Genomes, end: Genomes, weight: PerRow, rng: Generator) -> Genomes:
-        return self._join(lambda part: part.encoding.blend(part.of(start), part.of(end), weight, rng))
+        return self._join(
+            lambda part: part.encoding.blend(part.of(start), part.of(end), weight, rng)
+        )
 
     def embed(self, genomes: Genomes) -> Floats:
         return self._join(lambda part: part.encoding.embed(part.of(genomes)))
@@ -146,7 +150,7 @@ class Space(Encoding):
         """Mark one variable in each of `n` rows, in proportion to the genes that can change."""
         wheel = self._freedom.cumsum()
         chosen = wheel.searchsorted(rng.random(n) * wheel[-1], side="right")
-        return np.equal.outer(chosen, np.arange(len(wheel)))
+        return np.asarray(chosen[:, None] == np.arange(len(wheel)))
 
     def _move(
         self, genomes: Genomes, moved: Mask, move: Callable[[Encoding, Genomes, Integers], Genomes]

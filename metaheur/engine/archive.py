@@ -109,7 +109,8 @@ class Archive:
             self.best = Best(
                 np.concatenate((old.genomes, genomes[rows])),
                 objectives,
-                old.artifacts + tuple(None if artifacts is None else artifacts[row] for row in rows),
+                old.artifacts
+                + tuple(None if artifacts is None else artifacts[row] for row in rows.tolist()),
                 tuple(objectives.min(axis=0).tolist()),
                 violation,
                 before + int(rows[kept[-1] - len(old.genomes)]) + 1,

@@ -88,7 +88,9 @@ class PlainFunction(VectorizedFunction):
                 if copies:
                     constraints.append(self._constrain([copy[row] for copy in copies]))
                 values.append(value)
-                if perf_counter() > pause or (target is not None and sign * float(value) <= sign * target):
+                if perf_counter() > pause or (
+                    target is not None and sign * float(value) <= sign * target
+                ):
                     break
         except BaseException as raised:
             error = raised

@@ -29,7 +29,12 @@ def read_table(returned: Any, rows: int, width: int | None, source: str) -> Floa
     """What `source` returned for a batch, as a new array of shape `(rows, width)`."""
     values = _floats(returned, source)
     table = values[:, None] if values is not None and values.ndim == 1 else values
-    if table is None or table.ndim != 2 or len(table) != rows or width not in (None, table.shape[1]):
+    if (
+        table is None
+        or table.ndim != 2
+        or len(table) != rows
+        or width not in (None, table.shape[1])
+    ):
         found = checks.brief(returned) if values is None else f"shape {values.shape}"
         expected = f"({rows},)" if width in (None, 1) else f"({rows}, {width})"
         columns = table.shape[1] if table is not None and table.shape[:-1] == (rows,) else 0

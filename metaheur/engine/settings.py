@@ -49,7 +49,13 @@ def read_settings(options: Options, encoding: Encoding, problem: object = None) 
     """Check `options`. Where one is absent or None, `problem` may supply a default."""
     for name in options:
         if name not in Options.__annotations__:
-            known = [*Options.__annotations__, "optimizer", "objectives", "constraints", "vectorized"]
+            known = [
+                *Options.__annotations__,
+                "optimizer",
+                "objectives",
+                "constraints",
+                "vectorized",
+            ]
             hint = checks.suggestion(name, known)
             if name == "population":
                 hint = f"give it to the optimizer: optimizer=metaheur.optimizer('ga', {name}=...)"

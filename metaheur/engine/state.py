@@ -68,7 +68,7 @@ class Engine:
         self.deadline = self._begun + (settings.time_limit or math.inf)
 
     def ask(self) -> Genomes:
-        """The genomes that await scores, cut to the budget and patience; none once it has stopped."""
+        """The genomes that await scores, cut to the budget and patience; none once stopped."""
         while not self.stop_reason and not len(self._pending):
             self._next_batch()
         if self.stop_reason:
@@ -81,7 +81,7 @@ class Engine:
         return self._pending[:room]
 
     def read(self, evaluation: Evaluation, rows: int) -> Scores:
-        """Check an evaluation of `rows` candidates and make it "lower is better". Records nothing."""
+        """Check an evaluation of `rows` candidates, and turn it so that lower is better."""
         objectives = read_table(evaluation.objectives, rows, len(self._signs), "the evaluation")
         objectives *= self._signs
         if evaluation.artifacts is not None and len(evaluation.artifacts) != rows:
@@ -89,7 +89,9 @@ class Engine:
         if evaluation.constraints is None and not self._task.constraints:
             return Scores(objectives)
         width = self._task.constraints if self.evaluations else None
-        return Scores(objectives, read_table(evaluation.constraints, rows, width, "the constraints"))
+        return Scores(
+            objectives, read_table(evaluation.constraints, rows, width, "the constraints")
+        )
 
     def record(self, scores: Scores, artifacts: Sequence[Any] | None = None) -> None:
         """Take the scores of the first genomes that `ask` gave, and stop if a limit is reached."""
@@ -207,7 +209,9 @@ class Engine:
 
     def _batch_scores(self, pieces: list[Scores]) -> Scores:
         if not pieces:
-            pieces = [Scores(np.empty((0, len(self._signs))), np.empty((0, self._task.constraints)))]
+            pieces = [
+                Scores(np.empty((0, len(self._signs))), np.empty((0, self._task.constraints)))
+            ]
         scores = pieces[0] if len(pieces) == 1 else Scores.concatenate(pieces)
         return scores if self._cache is None else self._cache.complete(scores)
 

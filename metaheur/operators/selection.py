@@ -19,7 +19,8 @@ Selection: TypeAlias = Callable[[Scores, int, "Generator"], Integers]
 
 def tournament_selection(scores: Scores, n: int, rng: Generator, *, size: int = 3) -> Integers:
     """Each parent is the best of `size` random rows. The earlier row wins a tie."""
-    return scores.order().take(draw_below(len(scores), (size, n), rng).min(axis=0))
+    places: Integers = draw_below(len(scores), (size, n), rng).min(axis=0)
+    return scores.order()[places]
 
 
 def rank_selection(scores: Scores, n: int, rng: Generator) -> Integers:

@@ -79,6 +79,9 @@ class BSO(StormOptions):
         central = draws < self.one_centre
         central[mixed] = draws[mixed] < self.two_centres
 
-        groups, central = np.concatenate((groups, others)), np.concatenate((central, central[mixed]))
+        groups, central = (
+            np.concatenate((groups, others)),
+            np.concatenate((central, central[mixed])),
+        )
         rows = np.where(central, centres[groups], storm.draw_members(groups, rng))
         return Origins(rows[:n], mixed, rows[n:], rng.random(len(mixed)), stranger)

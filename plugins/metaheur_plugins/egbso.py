@@ -1,7 +1,6 @@
 """Exponential genetic brain storm optimization. Equation numbers are those of the BGFS paper."""
 
 import attrs
-import numpy as np
 from numpy.random import Generator
 
 from metaheur import Search, Task

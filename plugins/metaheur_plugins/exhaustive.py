@@ -16,26 +16,29 @@ class Exhaustive:
     """Every genome once, in counting order, for as long as the budget lasts.
 
     Attributes:
-        population: how many to evaluate at a time.
+        population: how many to evaluate at a time. By default it grows with the budget.
     """
 
-    population: int = attrs.field(default=256, validator=validator(integer, 1))
+    population: int | None = attrs.field(
+        default=None, validator=validator(integer, 1, optional=True)
+    )
 
     def search(self, task: Task, rng: Generator) -> Search:
         levels = task.encoding.levels
         if levels is None:
             raise ValueError(f"exhaustive search needs a finite encoding, not {task.encoding!r}")
-        return self._count_through(task.encoding, levels)
+        return _count_through(task.encoding, levels, self.population or task.population())
 
-    def _count_through(self, encoding: Encoding, levels: Integers) -> Search:
-        for first in count(0, self.population):
-            numbers = np.arange(first, first + self.population)
-            digits = np.zeros((self.population, len(levels)), dtype=np.int64)
-            for place in reversed(range(len(levels))):
-                numbers, digits[:, place] = np.divmod(numbers, levels[place])
-                if not numbers.any():
-                    break
-            # A number with something left over lies beyond the last genome.
-            yield encoding.from_digits(digits[numbers == 0])
-            if numbers.any():
-                return
+
+def _count_through(encoding: Encoding, levels: Integers, n: int) -> Search:
+    for first in count(0, n):
+        numbers = np.arange(first, first + n)
+        digits = np.zeros((n, len(levels)), dtype=np.int64)
+        for place in reversed(range(len(levels))):
+            numbers, digits[:, place] = np.divmod(numbers, levels[place])
+            if not numbers.any():
+                break
+        # A number with something left over lies beyond the last genome.
+        yield encoding.from_digits(digits[numbers == 0])
+        if numbers.any():
+            return

@@ -1,5 +1,6 @@
 """The genetic algorithm."""
 
+import math
 from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
@@ -8,7 +9,7 @@ import attrs
 import numpy as np
 from numpy.random import Generator
 
-from metaheur import Encoding, Search, Seen, Task, operators, survivors
+from metaheur import Search, Seen, Task, operators, survivors
 from metaheur.arrays import Genomes
 from metaheur.checks import choice, flag, integer, number, validator
 from metaheur.operators import CROSSOVERS, MUTATIONS, SELECTIONS, Crossover, Mutation, Selection
@@ -55,11 +56,9 @@ class GA:
         select, cross, mutate = self._operators()
         size = self.population or max(task.population(), 2 * self._carried)
         bred = size - self._carried
-        seen = Seen() if task.budget is None else Seen(task.budget)
+        novel = _Novelty(task, rng).of if self.avoid_repeats else np.asarray
 
-        genomes = task.start(size, rng)
-        if self.avoid_repeats:
-            genomes = _without_repeats(genomes, seen, encoding, rng)
+        genomes = novel(task.start(size, rng))
         scores = yield genomes
         genomes, scores = survivors((genomes[:0], scores[:0]), (genomes, scores), size)
         while True:
@@ -67,13 +66,15 @@ class GA:
             crossed = rng.binomial(bred, self.crossover_rate)
             spared = rng.binomial(crossed, 1 - self.mutation_rate)
             parents = select(scores, bred + crossed, rng)
-            children, mates = genomes.take(parents[:bred], axis=0), genomes.take(parents[bred:], axis=0)
+            children, mates = (
+                genomes.take(parents[:bred], axis=0),
+                genomes.take(parents[bred:], axis=0),
+            )
             children[:crossed] = cross(children[:crossed], mates, encoding, rng)
             if self.copies:
                 children = np.concatenate((children, genomes[self.elite : self._carried]))
             children[spared:] = mutate(children[spared:], encoding, rng)
-            if self.avoid_repeats:
-                children = _without_repeats(children, seen, encoding, rng)
+            children = novel(children)
             child_scores = yield children
             old = genomes[: self.elite], scores[: self.elite]
             genomes, scores = survivors(old, (children, child_scores), size)
@@ -113,22 +114,36 @@ def egfnm(*, mutation: str = "leave-best-out", population: int = 4) -> GA:
     )
 
 
-def _without_repeats(children: Genomes, seen: Seen, encoding: Encoding, rng: Generator) -> Genomes:
-    """Drop a few repeats, and mutate many until they are new. If none can be, they stand."""
-    new = seen.add(children)
-    for attempt in range(_RETRIES):
-        if np.count_nonzero(new) >= 0.75 * len(new):
-            return children.compress(new, axis=0)
-        repeats = children[~new]
-        last = attempt == _RETRIES - 1
-        repeats = encoding.sample(len(repeats), rng) if last else encoding.mutate(repeats, rng)
-        children[~new] = repeats
-        new[~new] = seen.add(repeats)
-    return children.compress(new, axis=0) if new.any() else children
+class _Novelty:
+    """Keeps a run from evaluating a genome twice, until it has had as many as there are."""
+
+    def __init__(self, task: Task, rng: Generator) -> None:
+        self._encoding, self._rng = task.encoding, rng
+        self._seen = Seen() if task.budget is None else Seen(task.budget)
+        levels = task.encoding.levels
+        self._left = math.inf if levels is None else round(2 ** min(np.log2(levels).sum(), 100))
+
+    def of(self, children: Genomes) -> Genomes:
+        """Drop a few repeats, and change many until they are new. If none can be, they stand."""
+        if self._left <= 0:
+            return children
+        new = self._seen.add(children)
+        for attempt in range(1, _RETRIES + 1):
+            if np.count_nonzero(new) >= 0.75 * len(new):
+                break
+            repeats = ~new
+            if attempt < _RETRIES:
+                children[repeats] = self._encoding.mutate(children[repeats], self._rng)
+            else:
+                children[repeats] = self._encoding.sample(int(repeats.sum()), self._rng)
+            new[repeats] = self._seen.add(children[repeats])
+        novel = children.compress(new, axis=0)
+        self._left -= len(novel) or len(children)
+        return novel if len(novel) else children
 
 
 def _operator(kind: str, given: Any, known: Mapping[str, Callable[..., Any]]) -> Callable[..., Any]:
-    return given if callable(given) else choice(kind, given, known)  # type: ignore[no-any-return]
+    return given if callable(given) else choice(kind, given, known)
 
 
 def _guarded(operator: Callable[..., Genomes]) -> Callable[..., Genomes]:

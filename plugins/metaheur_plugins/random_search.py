@@ -12,11 +12,13 @@ class RandomSearch:
     """Independent random samples.
 
     Attributes:
-        population: how many to evaluate at a time.
+        population: how many to evaluate at a time. By default it grows with the budget.
     """
 
-    population: int = attrs.field(default=100, validator=validator(integer, 1))
+    population: int | None = attrs.field(
+        default=None, validator=validator(integer, 1, optional=True)
+    )
 
     def search(self, task: Task, rng: Generator) -> Search:
         while True:
-            yield task.encoding.sample(self.population, rng)
+            yield task.encoding.sample(self.population or task.population(), rng)

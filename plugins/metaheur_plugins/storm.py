@@ -37,7 +37,7 @@ class Storm:
     def draw_members(self, groups: Integers, rng: Generator) -> Integers:
         """The row of a random idea from each of `groups`."""
         places = self._first[groups] + draw_below(self._sizes[groups], len(groups), rng)
-        return self._members[places]
+        return np.asarray(self._members[places])
 
     def keep_better(self, new: Genomes, scores: Scores) -> Mask:
         """End a generation: each new idea takes its slot if it is better. Marks those that do."""

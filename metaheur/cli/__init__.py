@@ -1,0 +1,60 @@
+"""The `metaheur` command. Its subcommands are plugins."""
+
+import argparse
+import os
+import sys
+import warnings
+from collections.abc import Sequence
+
+from metaheur import __version__, checks
+from metaheur.cli.output import complain
+from metaheur.errors import EvaluationError, PluginError, PluginWarning
+from metaheur.registry import registry
+
+USAGE_ERROR, RUN_ERROR, INTERRUPTED = 2, 1, 130
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run a command line, and return its exit status."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("default", PluginWarning)
+        warnings.showwarning = lambda message, *_, **__: complain(f"warning: {message}")
+        try:
+            status = _dispatch(sys.argv[1:] if argv is None else argv)
+            sys.stdout.flush()
+        except BrokenPipeError:
+            # The reader has gone, as `head` does. Python would complain again when it exits.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            return RUN_ERROR
+        except KeyboardInterrupt:
+            complain("interrupted")
+            return INTERRUPTED
+        except (ValueError, TypeError, OSError, EvaluationError) as error:
+            complain(f"error: {error}")
+            return RUN_ERROR if isinstance(error, EvaluationError) else USAGE_ERROR
+    return status
+
+
+def _dispatch(argv: Sequence[str]) -> int:
+    parser = argparse.ArgumentParser(prog="metaheur", description="Metaheuristic optimization.")
+    parser.add_argument("--version", action="version", version=f"metaheur {__version__}")
+    subparsers = parser.add_subparsers(title="commands", metavar="COMMAND")
+    for name in registry().offers("command"):
+        try:
+            command = registry().load("command", name)()
+            summary = (command.__doc__ or "").partition("\n")[0]
+            own = subparsers.add_parser(name, help=summary, description=summary, allow_abbrev=False)
+            own.add_argument("--json", action="store_true", help="print JSON instead of text")
+            command.configure(own)
+            own.set_defaults(command=command)
+        except PluginError as error:
+            complain(f"warning: {error}")
+        except Exception as error:
+            registry().report(registry().offer("command", name).package, error)
+    if argv and not argv[0].startswith("-"):
+        checks.choice("command", argv[0], subparsers.choices)
+    arguments = parser.parse_args(argv)
+    if "command" not in arguments:
+        parser.print_help()
+        return USAGE_ERROR
+    return int(arguments.command.run(arguments))

@@ -1,0 +1,107 @@
+"""The search for the subset of models whose mean score ranks the rows best."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from metaheur import Binary, Context, Direction, Evaluation, Report, Result
+from metaheur.arrays import Floats, Mask
+from metaheur.checks import suggestion
+from metaheur_problems.ensemble.auc import subset_auc
+
+_LARGEST_SCORE = 1e150
+
+
+class SubsetProblem:
+    """Choose which models to average, by the exact ROC AUC of their mean score.
+
+    A candidate has one bit for each model. The search starts from all of them, so the result is
+    never worse than that on these rows. Choosing at least one is a constraint.
+
+    Args:
+        scores: shape `(n_samples, n_models)`, rising with `pos_label`, on rows that the models
+            were not trained on. A DataFrame's columns name the models.
+        y: each row's label.
+        pos_label: the class that high scores mean. It may be left out for labels 0 and 1.
+    """
+
+    directions = (Direction.MAXIMIZE,)
+    constraints = 1
+    deterministic = True
+
+    def __init__(self, scores: ArrayLike, y: ArrayLike, pos_label: Any = None) -> None:
+        matrix, positive = _checked_scores(scores), positive_rows(y, pos_label)
+        rows, models = matrix.shape
+        if rows != len(positive):
+            raise ValueError(
+                f"scores has {rows:,} rows but y has {len(positive):,}; "
+                "scores must have the shape (n_samples, n_models)"
+            )
+        columns = getattr(scores, "columns", None)
+        self.names: Sequence[str] = [
+            f"model {index}" if columns is None else str(columns[index]) for index in range(models)
+        ]
+        self.encoding = Binary(models)
+        self.start = np.ones(models, dtype=bool)
+        self.budget = min(2**models, max(800, 50 * models))
+        self.batch_size = max(1, 20_000_000 // matrix.size)
+        self._positives = np.ascontiguousarray(matrix[positive].T)
+        self._negatives = np.ascontiguousarray(matrix[~positive].T)
+
+    def auc(self, subsets: ArrayLike) -> Floats:
+        """The AUC of each row of `subsets`, a mask of shape `(n, n_models)`."""
+        masks = np.asarray(subsets, dtype=bool)
+        if masks.shape[1:] != (len(self.names),):
+            raise ValueError(f"subsets must have shape (n, {len(self.names)}), not {masks.shape}")
+        return subset_auc(self._positives, self._negatives, masks)
+
+    def evaluate(self, candidates: Mask, context: Context) -> Evaluation:
+        return Evaluation(self.auc(candidates), 1 - candidates.sum(axis=1))
+
+    def describe(self, result: Result) -> Report:
+        alone = self.auc(np.eye(len(self.names)))
+        chosen = np.flatnonzero(result.x).tolist()
+        width = max(len(self.names[index]) for index in chosen)
+        lines = [f"  {self.names[index]:{width}}  {alone[index]:.4f}" for index in chosen]
+        title = f"Chose {len(chosen)} of {len(self.names)} models (with each one's AUC alone):"
+        facts = {"chosen": [self.names[index] for index in chosen], "validation_auc": result.value}
+        return Report("\n".join([title, *lines]), facts)
+
+
+def positive_rows(y: ArrayLike, pos_label: Any) -> Mask:
+    """Mark the rows whose label is `pos_label`. Both kinds of row must be there."""
+    labels = np.asarray(y)
+    if labels.ndim != 1:
+        raise ValueError(f"y must have one label for each row, not the shape {labels.shape}")
+    distinct = list(dict.fromkeys(labels.tolist()))
+    if any(label is None or str(label) in ("nan", "<NA>") for label in distinct):
+        raise ValueError("y has missing labels; leave those rows out")
+    if pos_label is None and not set(distinct) <= {0, 1}:
+        raise ValueError(
+            f"give pos_label, the class that high scores mean {suggestion('', distinct)}"
+        )
+    if len(distinct) < 2:
+        raise ValueError("AUC needs rows of two classes, but y has fewer")
+    wanted = 1 if pos_label is None else pos_label
+    for label in distinct:
+        # The command line cannot tell the label 1 from the label "1".
+        if label == wanted or str(label) == str(wanted):
+            return np.asarray(labels == label)
+    raise ValueError(f"pos_label {wanted!r} is not a label; {suggestion(wanted, distinct)}")
+
+
+def _checked_scores(scores: ArrayLike) -> Floats:
+    try:
+        matrix = np.asarray(scores, dtype=float)
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"scores must be numbers: {error}") from None
+    if matrix.ndim != 2 or not matrix.size:
+        raise ValueError(f"scores must have the shape (n_samples, n_models), not {matrix.shape}")
+    for row, model in np.argwhere(~(np.abs(matrix) <= _LARGEST_SCORE)):
+        raise ValueError(
+            f"scores must be finite and within {_LARGEST_SCORE:g}, but row {row} of model {model} "
+            f"is {matrix[row, model]}"
+        )
+    return matrix

@@ -1,0 +1,157 @@
+"""The BGFS paper's inner search: rules for sets that are given."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+import attrs
+import numpy as np
+from numpy.typing import ArrayLike
+
+from metaheur import Context, Direction, Evaluation, Report, Result
+from metaheur.arrays import Floats, Genomes
+from metaheur.checks import build, choice, integer, number
+from metaheur_problems.fuzzy.mamdani import MamdaniModel
+from metaheur_problems.fuzzy.partitions import MOST_SETS, even_genes
+from metaheur_problems.fuzzy.report import HeldOut, describe_model
+from metaheur_problems.fuzzy.rule_encoding import CLASS, OR, WEIGHT, WEIGHT_STEPS, RuleEncoding
+from metaheur_problems.fuzzy.rule_scoring import measure
+from metaheur_problems.fuzzy.rules import Condition, Rule
+from metaheur_problems.fuzzy.sets import FuzzySet, degrees
+from metaheur_problems.fuzzy.shapes import SHAPES
+from metaheur_problems.fuzzy.training import Training
+from metaheur_problems.tables.reader import MAX_CLASSES
+
+MAX_RULES = 1000
+
+
+class RuleSetup:
+    """What a rule search needs that does not depend on the sets.
+
+    Args:
+        rules: the most rules. By default two for each class, and two more.
+        condition_cost: how many rows' worth of credit a condition must earn.
+        max_rows: rules are scored on at most this many of the rows.
+        seed: decides which.
+    """
+
+    def __init__(
+        self,
+        training: Training,
+        rules: int | None = None,
+        condition_cost: float = 0.3,
+        max_rows: int = 3000,
+        seed: int = 0,
+    ) -> None:
+        if not any(axis.fuzzy or axis.crisp for axis in training.axes):
+            raise ValueError("no column is usable: each is constant, or text that never repeats")
+        classes = integer("the number of classes", len(training.classes), 2, MAX_CLASSES)
+        self.training = training
+        self.rules = 2 * classes + 2 if rules is None else integer("rules", rules, 1, MAX_RULES)
+        rng = np.random.default_rng([integer("seed", seed, 0), *b"rows"])
+        rows, weights = training.sample(integer("max_rows", max_rows, classes), rng)
+        self.cost = number("condition_cost", condition_cost, 0, 1e6) / len(rows)
+        self.values = training.values.take(rows, axis=1)
+        self.weights = weights.astype(np.float32)
+        self.members = (training.codes[rows] == np.arange(classes)[:, None]).astype(np.float32)
+
+
+class RuleSearch:
+    """Rule bases over given sets, judged by confidence, coverage and shortness.
+
+    A covered row earns the rules' confidence and any other what a guess would, less a cost for
+    each condition.
+    """
+
+    directions = (Direction.MAXIMIZE,)
+    budget = 20_000
+
+    def __init__(self, setup: RuleSetup, sets: Sequence[FuzzySet]) -> None:
+        self.sets = sets
+        self._setup = setup
+        self._degrees = degrees(sets, setup.values)
+        features = np.array([each.feature for each in sets])
+        self.encoding = RuleEncoding(setup.rules, len(setup.values), features, self._affinity())
+
+    def criteria(self, tables: Genomes) -> tuple[Floats, Floats, Floats]:
+        """Each rule base's confidence, coverage and number of conditions."""
+        credit, coverage, conditions = self._measure(tables)
+        return credit / np.maximum(coverage, 1e-300), coverage, conditions
+
+    def evaluate(self, candidates: Genomes, context: Context) -> Evaluation:
+        credit, coverage, conditions = self._measure(candidates)
+        guesses = (1 - coverage) / len(self._setup.members)
+        return Evaluation(credit + guesses - self._setup.cost * conditions)
+
+    def model(self, table: Genomes) -> MamdaniModel:
+        """The classifier that a candidate stands for, with its rules by class and weight."""
+        training = self._setup.training
+        rules: dict[Rule, Rule] = {}
+        for row in sorted(table.tolist(), key=lambda row: (row[CLASS], -row[WEIGHT])):
+            sets = [
+                self.sets[self.encoding.offsets[f] + t - 1] for f, t in enumerate(row[:CLASS]) if t
+            ]
+            if sets and row[WEIGHT]:
+                rule = Rule(
+                    tuple(Condition(training.features[each.feature].name, each) for each in sets),
+                    training.classes.tolist()[row[CLASS]],
+                    row[WEIGHT] / WEIGHT_STEPS,
+                    "OR" if row[OR] and len(sets) > 1 else "AND",
+                )
+                # Under the maximum, a lighter copy of a rule changes nothing.
+                rules.setdefault(attrs.evolve(rule, weight=0), rule)
+        priors = tuple(training.priors.tolist())
+        model = MamdaniModel(training.features, training.classes, priors, tuple(rules.values()))
+        return model.measured(training.values, training.codes, training.weights)
+
+    def _measure(self, tables: Genomes) -> Floats:
+        out, setup = np.empty((len(tables), 3)), self._setup
+        measure(tables, self._degrees, self.encoding.offsets, setup.members, setup.weights, out)
+        return out.T
+
+    def _affinity(self) -> Floats:
+        """For each class, the sets' squared positive correlations with it, and a floor for all."""
+        members, weights = self._setup.members, self._setup.weights
+        centred = (members - (members @ weights)[:, None]) * weights
+        spread = np.square(self._degrees) @ weights - np.square(self._degrees @ weights)
+        squared = np.square(np.maximum(centred @ self._degrees.T, 0), dtype=float) / (
+            spread.clip(0) + 1e-6
+        )
+        return np.asarray(
+            squared / (squared.sum(axis=1, keepdims=True) + 1e-30) + 0.1 / len(spread)
+        )
+
+
+class RuleProblem(RuleSearch):
+    """Search for Mamdani rules over sets that share each feature's quantiles evenly.
+
+    `model(result.x)` is the classifier that was found.
+
+    Args:
+        X: a DataFrame or 2-D array. Text columns and empty cells are allowed.
+        y: each row's label.
+        shape: one of `SHAPES`.
+        sets: how many each numeric feature has, from 2 to 4.
+        held_out: rows that only `describe` looks at.
+        options: those of `RuleSetup`.
+    """
+
+    def __init__(
+        self,
+        X: Any,
+        y: ArrayLike,
+        *,
+        shape: str = "trimf",
+        sets: int = 3,
+        held_out: HeldOut | None = None,
+        **options: Any,
+    ) -> None:
+        shape = choice("shape", shape, {name: name for name in SHAPES})
+        genes = even_genes(integer("sets", sets, 2, MOST_SETS))
+        setup = build(partial(RuleSetup, Training(X, y)), options, "RuleProblem")
+        axes = setup.training.axes
+        super().__init__(setup, [each for axis in axes for each in axis.sets(shape, sets, genes)])
+        self._held_out = held_out
+
+    def describe(self, result: Result) -> Report:
+        return describe_model(self.model(result.x), self._setup.training, self._held_out)

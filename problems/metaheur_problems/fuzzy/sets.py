@@ -1,0 +1,54 @@
+"""Fuzzy sets: the terms that rules are written in."""
+
+import math
+from collections.abc import Sequence
+
+import attrs
+import numpy as np
+
+from metaheur.arrays import Floats
+from metaheur_problems.fuzzy.shapes import CODES, fuzzify, half_points
+
+
+@attrs.frozen
+class FuzzySet:
+    """One term of one feature, such as "low", in the feature's own units.
+
+    Attributes:
+        feature: the feature's place among the columns.
+        rank: the set's place among the feature's, from low to high.
+        shape: one of `SHAPES`, or "category".
+        parameters: the shape's, in MATLAB's order; for a category, its code.
+        span: the feature's range. A value beyond it counts as its nearer end.
+    """
+
+    feature: int
+    rank: int
+    name: str
+    shape: str
+    parameters: tuple[float, ...]
+    span: tuple[float, float] = (-math.inf, math.inf)
+
+    def meaning(self) -> str:
+        """Where a numeric term is more true than not, and then its exact definition."""
+        (low, high), (rise, fall) = self.span, half_points(self.shape, self.parameters)
+        if rise <= low:
+            where = "everywhere" if fall >= high else f"below {fall:.5g}"
+        else:
+            where = f"above {rise:.5g}" if fall >= high else f"from {rise:.5g} to {fall:.5g}"
+        return f"{where}; {self.shape}({', '.join(f'{each:.15g}' for each in self.parameters)})"
+
+
+def degrees(sets: Sequence[FuzzySet], values: Floats) -> Floats:
+    """Each row's degree in each set, of shape `(sets, rows)`, from values `(features, rows)`."""
+    out = np.empty((len(sets), values.shape[1]), dtype=np.float32)
+    fuzzify(
+        np.ascontiguousarray(values),
+        np.array([each.feature for each in sets], dtype=np.int64),
+        np.array([CODES[each.shape] for each in sets], dtype=np.int64),
+        np.array(
+            [(*(*each.parameters, 0, 0, 0)[:4], *each.span) for each in sets], dtype=float
+        ).reshape(-1, 6),
+        out,
+    )
+    return out

@@ -1,0 +1,68 @@
+"""Deciding whether a column holds numbers or categories, and reading its cells as such."""
+
+import re
+from collections.abc import Hashable
+from typing import Any, TypeAlias
+
+import numpy as np
+import pandas as pd
+
+from metaheur.arrays import Floats
+
+Column: TypeAlias = "pd.Series[Any]"
+
+MISSING = ("", "?", "na", "n/a", "#n/a", "nan", "null", "<na>")
+
+# Digits with a decimal comma, a thousands separator, a currency or a percent sign.
+_DRESSED_NUMBER = re.compile(r"[-+(\u2212]?[$€£¥]?\s*-?\d[\d.,'\u2019\s]*([eE][-+]?\d+)?[%$€£¥)-]?")
+
+
+def holds_numbers(column: Column) -> bool:
+    """Whether a column is numeric: by its type, or because most of its text is numbers."""
+    if isinstance(column.dtype, pd.CategoricalDtype) or column.dtype.kind == "b":
+        return False
+    if column.dtype.kind in "iuf":
+        return True
+    counts = as_text(column).value_counts()
+    spelled = counts.index.to_numpy(dtype=object)
+    numeric = pd.notna(pd.to_numeric(spelled, errors="coerce"))
+    numeric[~numeric] = [bool(_DRESSED_NUMBER.fullmatch(text)) for text in spelled[~numeric]]
+    return bool(2 * counts[numeric].sum() >= counts.sum())
+
+
+def as_numbers(column: Column) -> Floats:
+    """The cells as floats, with NaN for the missing. Any other cell is an error that names it."""
+    if column.dtype.kind in "iufb":
+        values = column.to_numpy(dtype=float, na_value=np.nan)
+        wrong = np.isinf(values)
+    else:
+        text = as_text(column)
+        spelled = pd.to_numeric(text.cat.categories.to_numpy(dtype=object), errors="coerce")
+        values = np.append(np.asarray(spelled, dtype=float), np.nan)[text.cat.codes]
+        wrong = ~np.isfinite(values) & text.notna().to_numpy()
+    if wrong.any():
+        row = int(wrong.argmax())
+        raise ValueError(
+            f"column {column.name!r} holds numbers, but {column.index.name or 'row'} "
+            f"{column.index[row]} has {str(column.iloc[row])!r}; write a finite number as in "
+            "1234.5, leave the cell empty, or list the column in `categories`"
+        )
+    return values
+
+
+def as_text(column: Column) -> Column:
+    """The cells as a categorical of trimmed text. 1 and 1.0 are one category."""
+    if column.dtype.kind in "mMc":
+        raise ValueError(
+            f"column {column.name!r} holds {column.dtype} values; turn them into numbers or text"
+        )
+    codes, distinct = pd.factorize(column)
+    merged, names = pd.factorize(np.array([_spelling(each) for each in distinct], dtype=object))
+    text = pd.Categorical.from_codes(np.append(merged, -1)[codes], pd.Index(names, dtype=object))
+    return pd.Series(text, index=column.index, name=column.name)
+
+
+def _spelling(value: Hashable) -> str | None:
+    whole = isinstance(value, float | np.floating) and float(value).is_integer()
+    text = (f"{value:.0f}" if whole else str(value)).strip()
+    return None if text.casefold() in MISSING else text

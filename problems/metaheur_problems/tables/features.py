@@ -1,0 +1,85 @@
+"""Turning a table's columns into a matrix of numbers, as learnt from the training rows alone."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import attrs
+import numpy as np
+import pandas as pd
+
+from metaheur.arrays import Floats
+from metaheur.checks import suggestion
+from metaheur_problems.tables.cells import Column, as_numbers, as_text, holds_numbers
+
+MAX_CATEGORIES = 50
+
+
+@attrs.frozen
+class Feature:
+    """One column, and how to read it.
+
+    Attributes:
+        fill: the number that stands for an empty cell: the median, or the commonest category's.
+        categories: for a categorical column, its commonest values, each of which was seen at least
+            twice. A cell reads as its place among them, or as -1 if it is not there.
+    """
+
+    name: str
+    fill: float
+    categories: tuple[str, ...] | None = None
+
+    @classmethod
+    def learn(cls, column: Column) -> "Feature":
+        """Learn from a column's training rows."""
+        if holds_numbers(column):
+            values = as_numbers(column)
+            known = values[~np.isnan(values)]
+            # A value of the column itself, so that it prints as briefly as the data does.
+            median = np.quantile(known, 0.5, method="lower") if len(known) else 0
+            return cls(str(column.name), float(median))
+        counts = as_text(column).value_counts()
+        ranked = sorted((-count, str(name)) for name, count in counts.items() if count > 1)
+        return cls(str(column.name), 0.0, tuple(name for _, name in ranked[:MAX_CATEGORIES]))
+
+    def read(self, column: Column) -> Floats:
+        """A column's cells as numbers, with none missing."""
+        if self.categories is None:
+            values = as_numbers(column)
+            return np.where(np.isnan(values), self.fill, values)
+        text = as_text(column)
+        places = pd.Index(self.categories, dtype=object).get_indexer(text.cat.categories)
+        return np.append(places, self.fill)[text.cat.codes]
+
+
+def as_frame(table: Any) -> pd.DataFrame:
+    """A DataFrame with text names. An array's columns are named x0, x1, and so on."""
+    if not isinstance(table, pd.DataFrame):
+        array = np.asarray(table)
+        if array.ndim != 2:
+            raise ValueError(f"expected a table of shape (rows, features), not {array.shape}")
+        table = pd.DataFrame(array, copy=False).add_prefix("x")
+    frame: pd.DataFrame = table.set_axis([str(name) for name in table.columns], axis=1)
+    for name in frame.columns[frame.columns.duplicated()]:
+        raise ValueError(f"two columns are named {name!r}; rename one")
+    return frame
+
+
+def learn_features(table: Any) -> tuple[Feature, ...]:
+    """One `Feature` for each column of the training rows."""
+    return tuple(Feature.learn(column) for _, column in as_frame(table).items())
+
+
+def read_features(features: Sequence[Feature], table: Any) -> Floats:
+    """The table as a matrix of shape `(features, rows)`. A DataFrame is matched by name."""
+    frame = as_frame(table)
+    if not isinstance(table, pd.DataFrame):
+        if frame.shape[1] != len(features):
+            raise ValueError(f"expected {len(features)} columns, not {frame.shape[1]}")
+        frame.columns = pd.Index([feature.name for feature in features])
+    values = np.empty((len(features), len(frame)))
+    for row, feature in zip(values, features, strict=True):
+        if feature.name not in frame.columns:
+            hint = suggestion(feature.name, frame.columns)
+            raise ValueError(f"the column {feature.name!r} is missing; {hint}")
+        row[:] = feature.read(frame[feature.name])
+    return values

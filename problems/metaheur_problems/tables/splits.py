@@ -1,0 +1,23 @@
+"""Setting rows aside."""
+
+from typing import Any
+
+import numpy as np
+from numpy.random import Generator
+from numpy.typing import NDArray
+
+from metaheur.arrays import Integers
+
+
+def split_rows(labels: NDArray[Any], share: float, rng: Generator) -> tuple[Integers, Integers]:
+    """The rows that are kept, and the `share` of each class that is set aside.
+
+    A class of two or more rows is on both sides. A class of one is kept.
+    """
+    aside = np.zeros(len(labels), dtype=bool)
+    classes, codes = np.unique(labels, return_inverse=True)
+    for code in range(len(classes)):
+        rows = np.flatnonzero(codes == code)
+        count = min(max(round(share * len(rows)), 1), len(rows) - 1)
+        aside[rng.choice(rows, count, replace=False)] = True
+    return np.flatnonzero(~aside), np.flatnonzero(aside)

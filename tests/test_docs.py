@@ -1,0 +1,44 @@
+"""Runs the manual's Python examples, and its commands that need no file of the user's."""
+
+import re
+import shlex
+from pathlib import Path
+
+import pytest
+
+from metaheur.cli import main
+
+ROOT = Path(__file__).parent.parent
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text("utf-8"), re.M | re.S)
+
+
+@pytest.mark.parametrize("page", [p for p in PAGES if blocks(p, "python")], ids=lambda p: p.name)
+def test_a_pages_examples_run_in_order(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    namespace = {"__name__": __name__}
+    for block in blocks(page, "python"):
+        exec(compile(block, page.name, "exec"), namespace)
+
+
+COMMANDS = {
+    command
+    for page in PAGES
+    for block in blocks(page, "sh")
+    for command in re.findall(r"\bmetaheur (\w.*)", block)
+    if ".csv" not in command
+}
+
+
+@pytest.mark.parametrize("command", sorted(COMMANDS))
+def test_a_command_succeeds(command):
+    assert main(shlex.split(command, comments=True)) == 0
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_to_files(page):
+    links = re.findall(r"\]\((?!http)([^)#]+)", page.read_text("utf-8"))
+    assert [link for link in links if not (page.parent / link).exists()] == []
