@@ -17,7 +17,7 @@ class _EndedRun(BaseException):
         return type(self), (str(self), self.result)
 
 
-class EvaluationError(_EndedRun, RuntimeError):
+class EvaluationError(_EndedRun, Exception):
     """An error ended the run. `result` is the run so far and `__cause__` the original error."""
 
 

@@ -202,7 +202,7 @@ def test_a_bad_argument_is_refused_before_any_evaluation(options, message):
     ("name", "options", "message"),
     [
         ("ga", {"pop": 5}, "unknown option 'pop' for 'ga'; did you mean 'population'"),
-        ("ga", {"population": 1}, "population must be at least 2"),
+        ("ga", {"population": 1}, "population must be from 2"),
         ("ga", {"crossover": "two_points"}, "did you mean 'two_point'"),
         ("ga", {"population": 4, "elite": 4}, "elite"),
         ("ebso", {"e": 0}, "e must be"),
@@ -230,3 +230,61 @@ def test_importing_and_listing_load_nothing_heavy():
     heavy = "metaheur_plugins metaheur_problems scipy pandas sklearn numba pymoo deap rich moocore"
     assert "metaheur.registry" in loaded
     assert not set(heavy.split()) & set(loaded)
+
+
+@pytest.mark.parametrize(
+    ("encoding", "row"),
+    [
+        (BOX, [0, 5.1, 0]),
+        (BOX, [0, np.nan, 0]),
+        (mh.Real([0, 5], [1, 6]), [5, 5]),
+        (mh.Integer(0, 5), [2.5]),
+        (mh.Binary(), [2]),
+        (mh.Categorical(["a", "b"]), [-1]),
+        (mh.Space(order=mh.Permutation(3)), [0, 0, 1]),
+    ],
+)
+def test_an_optimizers_invalid_genome_never_reaches_the_objective(encoding, row):
+    class Stray:
+        def search(self, task, rng):
+            yield np.array([row])
+
+    objective = Counted(lambda x: 0)
+    with pytest.raises(mh.EvaluationError, match="is not a genome of"):
+        mh.minimize(objective, encoding, Stray(), budget=5)
+    assert not objective.seen
+
+
+@pytest.mark.parametrize(
+    ("last", "raised"), [(sys.exit, SystemExit), (lambda: 10**400, mh.EvaluationError)]
+)
+def test_an_exit_or_an_overflow_keeps_the_evaluations_before_it(last, raised):
+    objective = Counted(lambda x: 1 if len(objective.values) < 7 else last())
+    with pytest.raises(raised) as caught:
+        mh.minimize(objective, BOX, budget=1000)
+    assert caught.value.result.evaluations == 7
+
+
+def test_a_vectorized_tuple_of_columns_is_not_taken_for_rows():
+    with pytest.raises(mh.EvaluationError, match="column_stack"):
+        mh.minimize(lambda x: (x[:, 0], x[:, 1]), BOX, objectives=2, vectorized=True, budget=2)
+
+
+def test_ask_and_tell_report_an_optimizers_crash_with_the_run():
+    class Crashing:
+        def search(self, task, rng):
+            yield task.start(2, rng)
+            raise KeyError
+
+    run = mh.Run(BOX, Crashing(), budget=9)
+    with pytest.raises(mh.EvaluationError, match="after 2 evaluations: KeyError"):
+        run.tell([sum(x) for x in run.ask()])
+    assert (run.done, run.result.stop_reason) == (True, "error")
+
+
+@pytest.mark.parametrize(("declared", "told"), [(2, None), (2, [0]), (0, [0])])
+def test_tell_wants_as_many_constraints_as_were_declared(declared, told):
+    run = mh.Run(BOX, constraints=declared, budget=1)
+    run.ask()
+    with pytest.raises(ValueError, match="constraint"):
+        run.tell([1], told)

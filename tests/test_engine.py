@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import metaheur as mh
-from metaheur.engine import cache, functions
+from metaheur.engine import ask_tell, cache, functions
 from strategies import Counted
 
 BOX = mh.Real(-5, 5, size=3)
@@ -277,3 +277,13 @@ def test_objectives_may_go_in_different_directions():
     run.tell([[(0, 1), (1, 5), (2, 4), (3, 6)][x] for x in run.ask()])
     assert run.result.front.values.tolist() == [[0, 1], [1, 5], [3, 6]]
     assert run.result.stop_reason == "converged"
+
+
+def test_once_time_is_up_ask_gives_nothing_new_but_tell_is_still_heard(monkeypatch):
+    run = mh.Run(BOX, time_limit=1000)
+    run.tell(sphere(run.ask()))
+    asked = run.ask()
+    monkeypatch.setattr(ask_tell, "perf_counter", lambda: time.perf_counter() + 2000)
+    assert not run.done
+    run.tell([-1] * len(asked))
+    assert (run.ask(), run.result.stop_reason, run.result.value) == ([], "time_limit", -1)

@@ -160,3 +160,11 @@ def test_a_sample_of_rows_keeps_a_rare_class_whole_and_each_class_its_weight():
     rows, weights = Training(np.arange(len(y))[:, None], y).sample(301, np.random.default_rng(0))
     assert np.bincount(y[rows]).tolist() == [147, 7, 147]
     np.testing.assert_allclose(np.bincount(y[rows], weights), np.bincount(y) / len(y))
+
+
+def test_a_single_rule_is_not_spent_on_the_class_that_is_the_answer_anyway():
+    X, y = load_iris(return_X_y=True)
+    problem = RuleProblem(X, y, rules=1)
+    assert (
+        np.mean(problem.model(mh.optimize(problem, budget=2000, seed=0).x).predict(X) == y) > 0.6
+    )

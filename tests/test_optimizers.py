@@ -192,11 +192,15 @@ def test_the_gas_operators_can_be_swapped():
     assert calls == set(chosen.values())
 
 
-def test_an_operator_that_breaks_genomes_never_reaches_the_objective():
+def test_an_operator_that_breaks_genomes_is_refused_before_any_evaluation():
     objective, ga = Counted(), mh.optimizer("ga", crossover="uniform")
-    with pytest.raises(mh.EvaluationError, match=r"uniform_crossover.*Permutation"):
-        mh.minimize(objective, mh.Permutation(9), ga, budget=100, seed=0)
-    assert holds(mh.Permutation(9), np.array(objective.seen))
+    with pytest.raises(ValueError, match=r"uniform_crossover.*Permutation"):
+        mh.minimize(objective, mh.Permutation(9), ga, budget=100, start=list(range(9)))
+    assert not objective.seen
+
+
+def test_exhaustive_search_does_not_pay_for_a_start_twice():
+    assert mh.maximize(sum, mh.Binary(4), "exhaustive", budget=16, start=[1, 0, 0, 0]).value == 4
 
 
 @pytest.mark.parametrize(

@@ -33,6 +33,10 @@ def read(tmp_path, content, name="table.csv", **options):
         CLEAN.replace("52,Köln", "52,KÖLN").replace("41,Köln,no", "41,Köln,No "),
         CLEAN.replace("class", "Class"),
         CLEAN.encode("utf-8-sig"),
+        "\n" + CLEAN.replace("\n41", "\n  \n41"),
+        CLEAN.replace("41,Köln", "41,Ko\u0308ln"),
+        "".join(f"{row or ''},{line}" for row, line in enumerate(CLEAN.splitlines(True))),
+        CLEAN.replace(",", ";").replace("\n", ";0\n").replace("class;0", "class;ldl, mmol"),
     ],
 )
 def test_a_file_reads_the_same_however_it_was_saved(tmp_path, content):
@@ -45,7 +49,10 @@ def test_a_file_reads_the_same_however_it_was_saved(tmp_path, content):
 
 def test_a_gzipped_file_is_read_and_rows_with_no_label_are_counted(tmp_path):
     table = read(tmp_path, gzip.compress(f"{CLEAN}7,Bonn,\n".encode()), "table.csv.gz")
-    assert table.summary() == "Read 5 rows, 2 features and 2 classes; 1 with no label left out."
+    assert (
+        table.summary().splitlines()[0]
+        == "Read 5 rows, 2 features and 2 classes; 1 with no label left out."
+    )
 
 
 @pytest.mark.parametrize(
@@ -55,16 +62,25 @@ def test_a_gzipped_file_is_read_and_rows_with_no_label_are_counted(tmp_path):
         (CLEAN.replace("41", "inf"), {}, "line 4 has 'inf'"),
         ("x;class\n1,5;a\n2,5;b\n", {}, "line 2 has '1,5'"),
         ("x,class\n15%,a\n25%,b\n", {}, "line 2 has '15%'"),
-        (CLEAN.replace("41,Köln,", "41,"), {}, "line 4 .* has 2 cells, not 3"),
+        (CLEAN.replace("41,Köln,", "41,"), {}, "line 4 .* has 2 cells"),
         (CLEAN.replace("41,", "41,5,"), {}, "line 4"),
         (CLEAN.replace("city", "age"), {}, "two columns are named 'age'"),
-        (CLEAN.replace("age", ""), {}, "has no name"),
+        (CLEAN.replace("city", ""), {}, "column 2 .* has no name"),
+        (CLEAN.replace("30.5,", '30.5,"').replace("41,Köln", '41,Köln"'), {}, "quote on line 2"),
+        (
+            "x,class\n" + "".join(f"{n} mmHg,{n % 2}\n" for n in range(40)),
+            {},
+            "line 2 has '0 mmHg'",
+        ),
+        ("x,class\n" + "".join(f"{n},0\n-,1\n-,0\n" for n in range(40)), {}, "line 3 has '-'"),
+        ("1.0,1.0,a\n2,3,b\n", {}, "must name the columns"),
+        (gzip.compress(CLEAN.encode())[:10] + b"\xff" * 9, {"name": "t.csv.gz"}, "cannot read"),
         (CLEAN.encode("cp1252"), {}, "not UTF-8"),
         (CLEAN.encode("utf-16"), {}, "not UTF-8"),
         (CLEAN.replace("no", "yes"), {}, "nothing to learn"),
         (CLEAN, {"target": "clas"}, "did you mean 'class'"),
         (CLEAN, {"target": None}, "name the label column"),
-        ("", {}, "cannot read"),
+        ("", {}, "needs a line of column names"),
         ("x,class\n" + "".join(f"1,{n / 7}\n" for n in range(40)), {}, "not measurements"),
     ],
 )

@@ -29,7 +29,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         except KeyboardInterrupt:
             complain("interrupted")
             return INTERRUPTED
-        except (ValueError, TypeError, OSError, EvaluationError) as error:
+        except (ValueError, TypeError, OSError, MemoryError, EvaluationError) as error:
             complain(f"error: {error}")
             return RUN_ERROR if isinstance(error, EvaluationError) else USAGE_ERROR
     return status

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import copy
 from collections.abc import Iterable, Mapping
-from collections.abc import Set as AbstractSet
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -93,6 +92,9 @@ class Binary(_Choices):
     def __repr__(self) -> str:
         return f"Binary({self.size or ''})"
 
+    def valid(self, genomes: Genomes) -> Mask:
+        return np.ones(len(genomes), bool) if genomes.dtype == bool else super().valid(genomes)
+
     def embed(self, genomes: Genomes) -> Floats:
         return genomes.astype(np.float32)
 
@@ -111,7 +113,7 @@ class Categorical(_Choices):
 
     def __init__(self, choices: Iterable[Any], size: int | None = None) -> None:
         # A set's order changes from one process to the next, and a seeded run's result with it.
-        if isinstance(choices, str | bytes | AbstractSet) or not isinstance(choices, Iterable):
+        if isinstance(choices, str | bytes | set | frozenset) or not isinstance(choices, Iterable):
             raise TypeError(
                 f"the choices of Categorical must be a list, not {checks.brief(choices)}"
             )
@@ -123,9 +125,9 @@ class Categorical(_Choices):
         self._table = np.fromiter(self.choices, dtype=object, count=len(self.choices))
         if {type(choice) for choice in self.choices} in ({bool}, {int}, {float}):
             numbers = np.array(self.choices)
-            if numbers.tolist() == list(self.choices):
+            if type(numbers.item(0)) is type(self.choices[0]):
                 self._table = numbers
-        self._editable = any(isinstance(choice, _CONTAINERS) for choice in self.choices)
+        self._editable = any(_editable(choice) for choice in self.choices)
 
     def __repr__(self) -> str:
         size = "" if self.size is None else f", size={self.size}"
@@ -165,8 +167,14 @@ class Categorical(_Choices):
         return max(matches, key=lambda index: type(self.choices[index]) is type(value))
 
 
+def _editable(choice: Any) -> bool:
+    return isinstance(choice, _CONTAINERS) or (
+        type(choice) is tuple and any(map(_editable, choice))
+    )
+
+
 def _own_copy(choice: Any) -> Any:
-    return copy.deepcopy(choice) if isinstance(choice, _CONTAINERS) else choice
+    return copy.deepcopy(choice) if _editable(choice) else choice
 
 
 def _equal(choice: Any, value: Any) -> bool:

@@ -20,8 +20,9 @@ MAX_GENES = 1_000_000
 class Encoding(Protocol):
     """Genomes are the rows of a 2-D array. Every move returns new, valid rows.
 
-    To write one, subclass this and define the abstract methods. The others have defaults that
-    go through the unit cube; override them where a native version is better.
+    To write one, subclass this and define the abstract methods. The others have defaults;
+    override them where a native version is better. `scale` and `weight` may be one number or one
+    for each row: `metaheur.arrays.column` shapes either to broadcast.
     """
 
     @abstractmethod
@@ -71,8 +72,8 @@ class Encoding(Protocol):
         return self.from_unit(self.to_unit(genomes).mean(axis=0, keepdims=True))
 
     def valid(self, genomes: Genomes) -> Mask:
-        """Which rows are genomes of this encoding."""
-        return np.asarray(np.isclose(self.from_unit(self.to_unit(genomes)), genomes).all(axis=1))
+        """Which rows are genomes of this encoding; by default all. The engine refuses the rest."""
+        return np.ones(len(genomes), dtype=bool)
 
     def encode(self, candidate: Any) -> Genomes:
         """The genome, of shape `(genes,)`, of one candidate. Raises `ValueError` if it has none."""

@@ -36,6 +36,7 @@ class _Interval(Encoding):
         self._refuse(self.log & (self.low <= 0), "a log scale needs bounds above zero")
         self._free = np.flatnonzero(self.low < self.high)
         self._floor, self._ceiling = _shared(self.low), _shared(self.high)
+        self._common = self.low.max(), self.high.min()
         self._origin = self._warp(self._floor - self._margin)
         self._span = self._warp(self._ceiling + self._margin) - self._origin
         self._spans = np.broadcast_to(self._span, self.low.shape)
@@ -141,6 +142,13 @@ class Real(_Interval):
     """
 
     _margin = 0.0
+
+    def valid(self, genomes: Genomes) -> Mask:
+        # The engine asks of every batch, and two extremes settle it for a box with equal sides.
+        low, high = self._common
+        if len(genomes) and low <= genomes.min() and genomes.max() <= high:
+            return np.ones(len(genomes), dtype=bool)
+        return super().valid(genomes)
 
     @property
     def levels(self) -> Integers | None:

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from time import perf_counter
 from typing import TYPE_CHECKING, Any, Unpack
 
 from metaheur import checks
+from metaheur.arrays import Genomes
 from metaheur.encodings.interface import Encoding, candidates, check_encoding
 from metaheur.engine.settings import (
     DEFAULT_OPTIMIZER,
@@ -62,13 +64,14 @@ class Run:
             read_optimizer(optimizer),
             read_settings(options, encoding),
         )
+        self._constraints = constraints
         self._asked = 0
-        self._engine.ask()  # An optimizer that refuses the task does so here.
+        self._pending()  # An optimizer that refuses the task does so here.
 
     @property
     def done(self) -> bool:
         """Whether the run has stopped."""
-        return not len(self._engine.ask())
+        return not len(self._pending())
 
     @property
     def result(self) -> Result:
@@ -77,7 +80,7 @@ class Run:
 
     def ask(self) -> Any:
         """The candidates to evaluate: the same ones until they are told, and none once done."""
-        genomes = self._engine.ask()
+        genomes = self._pending()
         self._asked = len(genomes)
         batch = self._encoding.decode(genomes)
         return batch if self._vectorized else candidates(batch)
@@ -89,7 +92,22 @@ class Run:
         """
         if not self._asked:
             raise ValueError("no candidates await values; call ask() before each tell()")
+        if constraints is None and self._constraints:
+            raise ValueError(f"this run has {self._constraints} constraints; tell their values too")
         scores = self._engine.read(Evaluation(values, constraints), self._asked)
+        if (told := scores.constraints.shape[1]) != self._constraints:
+            raise ValueError(
+                f"got {told} constraint values for each candidate, but the run was made with "
+                f"constraints={self._constraints}"
+            )
         self._asked = 0
-        self._engine.record(scores)
-        self._engine.ask()  # So that `result` knows at once if the search has ended.
+        with self._engine.keeping_the_run():
+            self._engine.record(scores)
+        self._pending()  # So that `result` knows at once if the search has ended.
+
+    def _pending(self) -> Genomes:
+        engine = self._engine
+        if engine.evaluations and not self._asked and perf_counter() >= engine.deadline:
+            engine.stop(engine.stop_reason or "time_limit")
+        with engine.keeping_the_run():
+            return engine.ask()

@@ -82,15 +82,15 @@ class PlainFunction(VectorizedFunction):
         try:
             for row, candidate in enumerate(candidates(batch)):
                 value = objective(candidate)
-                if not isinstance(value, numbers):
+                if isinstance(value, numbers):
+                    value = float(value)
+                else:
                     value = read_row(value, width, "the objective")
                     value = value[0] if width == 1 else value
                 if copies:
                     constraints.append(self._constrain([copy[row] for copy in copies]))
                 values.append(value)
-                if perf_counter() > pause or (
-                    target is not None and sign * float(value) <= sign * target
-                ):
+                if perf_counter() > pause or (target is not None and sign * value <= sign * target):
                     break
         except BaseException as raised:
             error = raised

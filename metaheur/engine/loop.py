@@ -18,9 +18,7 @@ from metaheur.engine.settings import (
     read_settings,
 )
 from metaheur.engine.state import Engine
-from metaheur.errors import EvaluationError, Interrupted
 from metaheur.evaluation import Context, Direction, Evaluation, Problem
-from metaheur.registry import describe_error
 from metaheur.registry import problem as named_problem
 from metaheur.result import Result
 from metaheur.search import Optimizer
@@ -58,6 +56,9 @@ def optimize(
             "for a function, call minimize or maximize"
         )
     encoding = check_encoding("encoding", problem.encoding)
+    batch_size = getattr(problem, "batch_size", None)
+    if batch_size is not None:
+        checks.integer("the problem's batch_size", batch_size, 1)
     engine = Engine(
         encoding,
         read_directions(problem.directions),
@@ -65,7 +66,12 @@ def optimize(
         read_optimizer(optimizer),
         read_settings(options, encoding, problem),
     )
-    _run(engine, problem)
+    outer = inside_run.set(True)
+    try:
+        with engine.keeping_the_run():
+            _run(engine, problem, batch_size)
+    finally:
+        inside_run.reset(outer)
     return engine.outcome()
 
 
@@ -108,39 +114,20 @@ def maximize(
     return optimize(kind(objective, encoding, directions, constraints), optimizer, **options)
 
 
-def _run(engine: Engine, problem: Problem) -> None:
-    """Ask, evaluate and record until the engine stops. Any other end carries the run so far."""
-    batch_size = getattr(problem, "batch_size", None)
+def _run(engine: Engine, problem: Problem, batch_size: int | None) -> None:
+    """Ask, evaluate and record until the engine stops."""
     seed, target = engine.settings.seed, engine.settings.target
-    evaluating = False
-    outer = inside_run.set(True)
-    try:
-        while len(genomes := engine.ask()[:batch_size]):
-            evaluating = True
-            context = Context(seed, genomes, engine.deadline, target)
-            evaluation = problem.evaluate(problem.encoding.decode(genomes), context)
-            if not isinstance(evaluation, Evaluation):
-                raise BadReturnError(
-                    f"evaluate returned {checks.brief(evaluation)}; expected a metaheur.Evaluation"
-                )
-            rows, error = len(genomes), None
-            if isinstance(evaluation, Partial):
-                rows, error = evaluation.rows, evaluation.error
-            if rows:
-                engine.record(engine.read(evaluation, rows), evaluation.artifacts)
-            if error is not None:
-                raise error
-    except KeyboardInterrupt as error:
-        engine.stop("interrupted")
-        message = f"interrupted after {engine.evaluations:,} evaluations"
-        raise Interrupted(message, engine.result) from error
-    except Exception as error:
-        engine.stop("error")
-        if not evaluating:
-            raise  # The optimizer has refused the task, and there is no run to attach.
-        cause = str(error) if isinstance(error, BadReturnError) else describe_error(error)
-        message = f"the run ended after {engine.evaluations:,} evaluations: {cause}"
-        raise EvaluationError(message, engine.result) from error
-    finally:
-        inside_run.reset(outer)
-        engine.stop(engine.stop_reason or "error")
+    while len(genomes := engine.ask()[:batch_size]):
+        context = Context(seed, genomes, engine.deadline, target)
+        evaluation = problem.evaluate(problem.encoding.decode(genomes), context)
+        if not isinstance(evaluation, Evaluation):
+            raise BadReturnError(
+                f"evaluate returned {checks.brief(evaluation)}; expected a metaheur.Evaluation"
+            )
+        rows, error = len(genomes), None
+        if isinstance(evaluation, Partial):
+            rows, error = evaluation.rows, evaluation.error
+        if rows:
+            engine.record(engine.read(evaluation, rows), evaluation.artifacts)
+        if error is not None:
+            raise error

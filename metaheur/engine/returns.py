@@ -29,6 +29,9 @@ def read_table(returned: Any, rows: int, width: int | None, source: str) -> Floa
     """What `source` returned for a batch, as a new array of shape `(rows, width)`."""
     values = _floats(returned, source)
     table = values[:, None] if values is not None and values.ndim == 1 else values
+    # `return first, second` gives columns, which would pass for rows in a batch of two.
+    if isinstance(returned, tuple) and values is not None and values.ndim == 2:
+        raise BadReturnError(f"{source} returned a tuple of arrays; use numpy.column_stack")
     if (
         table is None
         or table.ndim != 2

@@ -49,14 +49,16 @@ def read_settings(options: Options, encoding: Encoding, problem: object = None) 
     """Check `options`. Where one is absent or None, `problem` may supply a default."""
     for name in options:
         if name not in Options.__annotations__:
-            known = [
+            known = {
                 *Options.__annotations__,
                 "optimizer",
                 "objectives",
                 "constraints",
                 "vectorized",
-            ]
-            hint = checks.suggestion(name, known)
+            }
+            hint = checks.suggestion(name, sorted(known))
+            if name in known:
+                hint = "it is for functions, and a problem has its own"
             if name == "population":
                 hint = f"give it to the optimizer: optimizer=metaheur.optimizer('ga', {name}=...)"
             raise TypeError(f"unknown option {name!r}; {hint}")

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import math
 from collections.abc import Generator as Coroutine
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from time import perf_counter
 from typing import Any
 
@@ -18,8 +19,9 @@ from metaheur.engine.cache import Cache
 from metaheur.engine.observers import Observers
 from metaheur.engine.returns import BadReturnError, read_table
 from metaheur.engine.settings import Settings
-from metaheur.errors import EvaluationError
+from metaheur.errors import EvaluationError, Interrupted
 from metaheur.evaluation import Direction, Evaluation
+from metaheur.registry import describe_error
 from metaheur.result import Front, Result, StopReason
 from metaheur.scores import Scores
 from metaheur.search import Optimizer, Search, Task, advance
@@ -120,6 +122,27 @@ class Engine:
         self._ended = min(self._ended, perf_counter())
         self._observers.close()
         self._search.close()
+
+    @contextmanager
+    def keeping_the_run(self) -> Iterator[None]:
+        """End the run on any exception, and let it carry the run so far."""
+        try:
+            yield
+        except KeyboardInterrupt as error:
+            self.stop("interrupted")
+            message = f"interrupted after {self.evaluations:,} evaluations"
+            raise Interrupted(message, self.result) from error
+        except Exception as error:
+            self.stop("error")
+            if self._scored is None:
+                raise  # The optimizer has refused the task, and there is no run to attach.
+            cause = str(error) if isinstance(error, BadReturnError) else describe_error(error)
+            message = f"the run ended after {self.evaluations:,} evaluations: {cause}"
+            raise EvaluationError(message, self.result) from error
+        except BaseException as error:  # Such as SystemExit, which must still end the program.
+            self.stop("interrupted")
+            vars(error)["result"] = self.result
+            raise
 
     @property
     def progress(self) -> float:
@@ -223,8 +246,14 @@ class Engine:
                 f"the optimizer yielded {checks.brief(genomes)}; expected shape (n, {genes})"
             )
         copy = genomes.astype(self._example.dtype)
-        if genomes.dtype != copy.dtype and (genomes != copy).any():
-            raise ValueError(f"the optimizer yielded {genomes.dtype} genes; expected {copy.dtype}")
+        valid = self._task.encoding.valid(copy)
+        if genomes.dtype != copy.dtype:
+            valid &= (genomes == copy).all(axis=1)
+        if np.count_nonzero(valid) < len(copy):
+            raise ValueError(
+                f"the optimizer yielded {checks.brief(genomes[valid.argmin()].tolist())}, which is "
+                f"not a genome of {self._task.encoding!r}"
+            )
         return copy
 
     def _after(self, starts: Genomes, search: Search) -> Search:

@@ -6,7 +6,7 @@ import attrs
 import numpy as np
 from numpy.random import Generator
 
-from metaheur import Encoding, Search, Task
+from metaheur import Search, Task
 from metaheur.arrays import Integers
 from metaheur.checks import integer, validator
 
@@ -20,17 +20,17 @@ class Exhaustive:
     """
 
     population: int | None = attrs.field(
-        default=None, validator=validator(integer, 1, optional=True)
+        default=None, validator=validator(integer, 1, 10**6, optional=True)
     )
 
     def search(self, task: Task, rng: Generator) -> Search:
         levels = task.encoding.levels
         if levels is None:
             raise ValueError(f"exhaustive search needs a finite encoding, not {task.encoding!r}")
-        return _count_through(task.encoding, levels, self.population or task.population())
+        return _count_through(task, levels, self.population or task.population())
 
 
-def _count_through(encoding: Encoding, levels: Integers, n: int) -> Search:
+def _count_through(task: Task, levels: Integers, n: int) -> Search:
     for first in count(0, n):
         numbers = np.arange(first, first + n)
         digits = np.zeros((n, len(levels)), dtype=np.int64)
@@ -39,6 +39,9 @@ def _count_through(encoding: Encoding, levels: Integers, n: int) -> Search:
             if not numbers.any():
                 break
         # A number with something left over lies beyond the last genome.
-        yield encoding.from_digits(digits[numbers == 0])
+        genomes = task.encoding.from_digits(digits[numbers == 0])
+        for start in () if task.starts is None else task.starts:  # These have been evaluated.
+            genomes = genomes[(genomes != start).any(axis=1)]
+        yield genomes
         if numbers.any():
             return

@@ -9,7 +9,7 @@ import attrs
 import numpy as np
 from numpy.random import Generator
 
-from metaheur import Search, Seen, Task, operators, survivors
+from metaheur import Encoding, Search, Seen, Task, operators, survivors
 from metaheur.arrays import Genomes
 from metaheur.checks import choice, flag, integer, number, validator
 from metaheur.operators import CROSSOVERS, MUTATIONS, SELECTIONS, Crossover, Mutation, Selection
@@ -35,7 +35,7 @@ class GA:
     """
 
     population: int | None = attrs.field(
-        default=None, validator=validator(integer, 2, optional=True)
+        default=None, validator=validator(integer, 2, 10**6, optional=True)
     )
     selection: str | Selection = "tournament"
     crossover: str | Crossover = "native"
@@ -52,6 +52,12 @@ class GA:
             integer("elite + copies", self._carried, 0, self.population - 1)
 
     def search(self, task: Task, rng: Generator) -> Search:
+        _, cross, mutate = self._operators()
+        _try_out(cross, 2, task.encoding)
+        _try_out(mutate, 1, task.encoding)
+        return self._evolve(task, rng)
+
+    def _evolve(self, task: Task, rng: Generator) -> Search:
         encoding = task.encoding
         select, cross, mutate = self._operators()
         size = self.population or max(task.population(), 2 * self._carried)
@@ -66,14 +72,14 @@ class GA:
             crossed = rng.binomial(bred, self.crossover_rate)
             spared = rng.binomial(crossed, 1 - self.mutation_rate)
             parents = select(scores, bred + crossed, rng)
-            children, mates = (
-                genomes.take(parents[:bred], axis=0),
-                genomes.take(parents[bred:], axis=0),
-            )
-            children[:crossed] = cross(children[:crossed], mates, encoding, rng)
+            children = genomes.take(parents[:bred], axis=0)
+            if crossed:
+                mates = genomes.take(parents[bred:], axis=0)
+                children[:crossed] = cross(children[:crossed], mates, encoding, rng)
             if self.copies:
                 children = np.concatenate((children, genomes[self.elite : self._carried]))
-            children[spared:] = mutate(children[spared:], encoding, rng)
+            if spared < len(children):
+                children[spared:] = mutate(children[spared:], encoding, rng)
             children = novel(children)
             child_scores = yield children
             old = genomes[: self.elite], scores[: self.elite]
@@ -86,8 +92,8 @@ class GA:
     def _operators(self) -> tuple[Selection, Crossover, Mutation]:
         return (
             _operator("selection", self.selection, SELECTIONS),
-            _guarded(_operator("crossover", self.crossover, CROSSOVERS)),
-            _guarded(_operator("mutation", self.mutation, MUTATIONS)),
+            _operator("crossover", self.crossover, CROSSOVERS),
+            _operator("mutation", self.mutation, MUTATIONS),
         )
 
 
@@ -146,19 +152,12 @@ def _operator(kind: str, given: Any, known: Mapping[str, Callable[..., Any]]) ->
     return given if callable(given) else choice(kind, given, known)
 
 
-def _guarded(operator: Callable[..., Genomes]) -> Callable[..., Genomes]:
-    """Stop an operator that does not suit the encoding before its genomes are evaluated."""
-    if operator in (operators.native_crossover, operators.native_mutation):
-        return operator
-
-    def checked(*arguments: Any) -> Genomes:
-        parents, encoding = arguments[0], arguments[-2]
-        if not len(parents):
-            return np.array(parents)
-        children = np.array(operator(*arguments))
-        if children.shape != parents.shape or not encoding.valid(children).all():
+def _try_out(operator: Callable[..., Genomes], parents: int, encoding: Encoding) -> None:
+    """Refuse an operator that does not suit the encoding, before anything is evaluated."""
+    if operator not in (operators.native_crossover, operators.native_mutation):
+        rng = np.random.default_rng(0)
+        genomes = [encoding.sample(20, rng) for _ in range(parents)]
+        children = np.asarray(operator(*genomes, encoding, rng))
+        if children.shape != genomes[0].shape or not encoding.valid(children).all():
             name = getattr(getattr(operator, "func", operator), "__name__", operator)
             raise ValueError(f"{name} does not give one valid genome of {encoding!r} for each row")
-        return children.astype(parents.dtype)
-
-    return checked

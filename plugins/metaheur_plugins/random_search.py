@@ -16,7 +16,7 @@ class RandomSearch:
     """
 
     population: int | None = attrs.field(
-        default=None, validator=validator(integer, 1, optional=True)
+        default=None, validator=validator(integer, 1, 10**6, optional=True)
     )
 
     def search(self, task: Task, rng: Generator) -> Search:

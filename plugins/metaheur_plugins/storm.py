@@ -73,7 +73,7 @@ class StormOptions:
     """The size of a storm, and its shrinking step."""
 
     population: int | None = attrs.field(
-        default=None, validator=validator(integer, 2, optional=True)
+        default=None, validator=validator(integer, 2, 10**6, optional=True)
     )
     step: float = attrs.field(default=0.2, validator=validator(number, 0, 1))
     K: float | None = attrs.field(default=None, validator=validator(number, 1e-6, optional=True))

@@ -85,10 +85,10 @@ def positive_rows(y: ArrayLike, pos_label: Any) -> Mask:
     if len(distinct) < 2:
         raise ValueError("AUC needs rows of two classes, but y has fewer")
     wanted = 1 if pos_label is None else pos_label
-    for label in distinct:
-        # The command line cannot tell the label 1 from the label "1".
-        if label == wanted or str(label) == str(wanted):
-            return np.asarray(labels == label)
+    # The command line cannot tell 1 from "1", nor True from "true".
+    alike = [each for each in distinct if str(each).casefold() == str(wanted).casefold()]
+    for label in [each for each in distinct if each == wanted] or alike[: len(alike) == 1]:
+        return np.asarray(labels == label)
     raise ValueError(f"pos_label {wanted!r} is not a label; {suggestion(wanted, distinct)}")
 
 

@@ -30,7 +30,10 @@ class RuleEncoding(Encoding):
         """For each feature, the number of its first set."""
         self._features = features
         self._wheels = affinity.cumsum(axis=1) / affinity.sum(axis=1, keepdims=True)
-        self._genes = Integer(0, np.tile([*counts, len(affinity) - 1, WEIGHT_STEPS, 1], rules))
+        self._highest = np.tile([*counts, len(affinity) - 1, WEIGHT_STEPS, 1], rules).astype(
+            np.int8
+        )
+        self._genes = Integer(0, self._highest)
 
     def __repr__(self) -> str:
         return f"RuleEncoding({self.shape[0]} rules, {self.shape[1] - 3} features)"
@@ -88,7 +91,7 @@ class RuleEncoding(Encoding):
         return self._tables(genomes).copy()
 
     def valid(self, genomes: Genomes) -> Mask:
-        return self._genes.valid(genomes)
+        return np.asarray(((genomes >= 0) & (genomes <= self._highest)).all(axis=1))
 
     def encode(self, candidate: Genomes) -> Genomes:
         if np.shape(candidate) != self.shape:

@@ -18,9 +18,10 @@ def measure(
     offsets: Integers,
     members: Floats,
     weights: Floats,
+    fallback: int,
     out: Floats,
 ) -> None:
-    """Fill `out[table]` with the weighted credit, the weighted coverage and the conditions.
+    """Fill `out[table]` with the credit, the coverage, the conditions and the fallback's share.
 
     A row is covered if any rule fires on it. With `own` the strongest firing of its own class's
     rules and `rival` that of any other's, it earns a quarter if `own > rival`, and three quarters
@@ -31,12 +32,13 @@ def measure(
         degrees: `(sets, rows)`.
         offsets: the number of each feature's first set.
         members: `(classes, rows)`, 1 where the row is of the class and otherwise 0.
+        fallback: the class of rows that fire no rule. Its share is of the rows that it gets right.
     """
     rows = degrees.shape[1]
     firing = np.empty(_BLOCK, dtype=np.float32)
     own, rival = np.empty(_BLOCK, dtype=np.float32), np.empty(_BLOCK, dtype=np.float32)
     for index in range(len(tables)):
-        credit, coverage, conditions = 0.0, 0.0, 0
+        credit, coverage, conditions, defaulted = 0.0, 0.0, 0, 0.0
         for begin in range(0, rows, _BLOCK):
             size, conditions = min(_BLOCK, rows - begin), 0
             for row in range(size):
@@ -52,8 +54,8 @@ def measure(
                         own[row] = max(own[row], strength * member[row])
                         rival[row] = max(rival[row], strength * (_ONE - member[row]))
 
-            earned = covered = _ZERO
-            block = weights[begin : begin + size]
+            earned = covered = left = _ZERO
+            block, member = weights[begin : begin + size], members[fallback, begin : begin + size]
             for row in range(size):
                 total = own[row] + rival[row]
                 counted = block[row] * np.float32(total > _ZERO)
@@ -61,9 +63,12 @@ def measure(
                 right, brier = np.float32(own[row] > rival[row]), _ONE - miss * miss
                 earned += counted * (brier + _QUARTER * (right - brier))
                 covered += counted
+                left += (block[row] - counted) * member[row]
             credit += float(earned)
             coverage += float(covered)
-        out[index, 0], out[index, 1], out[index, 2] = credit, coverage, conditions
+            defaulted += float(left)
+        out[index, 0], out[index, 1] = credit, coverage
+        out[index, 2], out[index, 3] = conditions, defaulted
 
 
 @njit(cache=True, nogil=True, fastmath=True, inline="always")

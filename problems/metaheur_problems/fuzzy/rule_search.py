@@ -59,8 +59,8 @@ class RuleSetup:
 class RuleSearch:
     """Rule bases over given sets, judged by confidence, coverage and shortness.
 
-    A covered row earns the rules' confidence and any other what a guess would, less a cost for
-    each condition.
+    A covered row earns the rules' confidence, and any other three quarters if the commonest class
+    is right for it. Each condition has a cost.
     """
 
     directions = (Direction.MAXIMIZE,)
@@ -75,13 +75,12 @@ class RuleSearch:
 
     def criteria(self, tables: Genomes) -> tuple[Floats, Floats, Floats]:
         """Each rule base's confidence, coverage and number of conditions."""
-        credit, coverage, conditions = self._measure(tables)
+        credit, coverage, conditions, _ = self._measure(tables)
         return credit / np.maximum(coverage, 1e-300), coverage, conditions
 
     def evaluate(self, candidates: Genomes, context: Context) -> Evaluation:
-        credit, coverage, conditions = self._measure(candidates)
-        guesses = (1 - coverage) / len(self._setup.members)
-        return Evaluation(credit + guesses - self._setup.cost * conditions)
+        credit, _, conditions, defaulted = self._measure(candidates)
+        return Evaluation(credit + 0.75 * defaulted - self._setup.cost * conditions)
 
     def model(self, table: Genomes) -> MamdaniModel:
         """The classifier that a candidate stands for, with its rules by class and weight."""
@@ -105,8 +104,9 @@ class RuleSearch:
         return model.measured(training.values, training.codes, training.weights)
 
     def _measure(self, tables: Genomes) -> Floats:
-        out, setup = np.empty((len(tables), 3)), self._setup
-        measure(tables, self._degrees, self.encoding.offsets, setup.members, setup.weights, out)
+        out, setup = np.empty((len(tables), 4)), self._setup
+        offsets, fallback = self.encoding.offsets, int(setup.training.priors.argmax())
+        measure(tables, self._degrees, offsets, setup.members, setup.weights, fallback, out)
         return out.T
 
     def _affinity(self) -> Floats:
@@ -154,4 +154,5 @@ class RuleProblem(RuleSearch):
         self._held_out = held_out
 
     def describe(self, result: Result) -> Report:
-        return describe_model(self.model(result.x), self._setup.training, self._held_out)
+        text, facts = describe_model(self.model(result.x), self._setup.training, self._held_out)
+        return Report(f"{text}\nThe search's score {result.value:.3f}", facts)

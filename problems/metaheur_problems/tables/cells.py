@@ -1,6 +1,7 @@
 """Deciding whether a column holds numbers or categories, and reading its cells as such."""
 
 import re
+import unicodedata
 from collections.abc import Hashable
 from typing import Any, TypeAlias
 
@@ -15,6 +16,7 @@ MISSING = ("", "?", "na", "n/a", "#n/a", "nan", "null", "<na>")
 
 # Digits with a decimal comma, a thousands separator, a currency or a percent sign.
 _DRESSED_NUMBER = re.compile(r"[-+(\u2212]?[$€£¥]?\s*-?\d[\d.,'\u2019\s]*([eE][-+]?\d+)?[%$€£¥)-]?")
+_MEASUREMENT = re.compile(r"-?\d+([.,]\d+)?\s?[^\d\s]{0,8}")
 
 
 def holds_numbers(column: Column) -> bool:
@@ -27,7 +29,11 @@ def holds_numbers(column: Column) -> bool:
     spelled = counts.index.to_numpy(dtype=object)
     numeric = pd.notna(pd.to_numeric(spelled, errors="coerce"))
     numeric[~numeric] = [bool(_DRESSED_NUMBER.fullmatch(text)) for text in spelled[~numeric]]
-    return bool(2 * counts[numeric].sum() >= counts.sum())
+    if 2 * counts[numeric].sum() >= counts.sum():
+        return True
+    # Many different numbers are measurements, even with a unit or among many placeholders.
+    measured = sum(bool(_MEASUREMENT.fullmatch(text)) for text in spelled)
+    return measured >= max(10, 0.8 * len(spelled))
 
 
 def as_numbers(column: Column) -> Floats:
@@ -64,5 +70,5 @@ def as_text(column: Column) -> Column:
 
 def _spelling(value: Hashable) -> str | None:
     whole = isinstance(value, float | np.floating) and float(value).is_integer()
-    text = (f"{value:.0f}" if whole else str(value)).strip()
+    text = unicodedata.normalize("NFC", f"{value:.0f}" if whole else str(value)).strip()
     return None if text.casefold() in MISSING else text

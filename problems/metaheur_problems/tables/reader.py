@@ -1,6 +1,5 @@
 """Reading a labelled table: a CSV file, a set bundled with scikit-learn, or a DataFrame."""
 
-import csv
 import os
 from collections.abc import Sequence
 from pathlib import Path
@@ -10,15 +9,14 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from metaheur.checks import brief, choice, integer, suggestion
+from metaheur.checks import brief, choice, suggestion
 from metaheur_problems.tables.cells import Column, as_numbers, as_text, holds_numbers
+from metaheur_problems.tables.csv_file import read_cells
 from metaheur_problems.tables.features import as_frame
 
 Data: TypeAlias = str | os.PathLike[str] | pd.DataFrame
 
 BUNDLED = ("breast_cancer", "digits", "iris", "wine")
-MAX_ROWS = 10_000_000
-MAX_COLUMNS = 10_000
 MAX_CLASSES = 100
 
 
@@ -35,7 +33,9 @@ class Table(NamedTuple):
         left_out = f"; {self.unlabelled:,} with no label left out" * bool(self.unlabelled)
         rows, features = self.columns.shape
         classes = len(np.unique(self.labels))
-        return f"Read {rows:,} rows, {features} features and {classes} classes{left_out}."
+        summary = f"Read {rows:,} rows, {features} features and {classes} classes{left_out}."
+        text = self.columns.select_dtypes("category").columns
+        return summary + f"\nRead as categories: {', '.join(text)}." * bool(len(text))
 
 
 def read_table(
@@ -54,13 +54,17 @@ def read_table(
     elif data in BUNDLED and not Path(data).is_file():
         frame, target = _bundled(str(data)), target or "class"
     else:
-        frame = _csv(Path(data).expanduser())
+        path = Path(data).expanduser()
+        if not path.exists():
+            hint = suggestion(path.stem, BUNDLED)
+            raise ValueError(f"there is no file or bundled set {str(path)!r}; {hint}")
+        frame = read_cells(path)
 
     frame = as_frame(frame)
     if target is None:
         raise ValueError(f"name the label column as the target {suggestion('', frame.columns)}")
     target = _column(str(target), frame)
-    named = categories.split(",") if isinstance(categories, str) else categories
+    named = str(categories).split(",") if isinstance(categories, str | int) else categories
     categorical = {_column(str(name), frame) for name in named}
 
     labelled = frame[as_text(frame[target]).notna().to_numpy()]
@@ -85,46 +89,6 @@ def _bundled(name: str) -> pd.DataFrame:
     bunch = getattr(datasets, f"load_{name}")(as_frame=True)
     frame: pd.DataFrame = bunch.data.assign(**{"class": bunch.target_names[bunch.target]})
     return frame
-
-
-def _csv(path: Path) -> pd.DataFrame:
-    """The file's cells as text, indexed by line."""
-    if not path.is_file():
-        raise ValueError(
-            f"there is no file or bundled set {str(path)!r}; {suggestion(path.stem, BUNDLED)}"
-        )
-    try:
-        cells = pd.read_csv(
-            path,
-            sep=None,
-            engine="python",
-            encoding="utf-8-sig",
-            header=None,
-            dtype=object,
-            keep_default_na=False,
-            skip_blank_lines=False,
-            nrows=MAX_ROWS + 2,
-        )
-    except UnicodeError:
-        raise ValueError(f"{path} is not UTF-8 text; save it as 'CSV UTF-8'") from None
-    except (ValueError, csv.Error, EOFError, OSError) as error:
-        raise ValueError(
-            f"cannot read {path}: {error}. A CSV file has the column names on its first line, "
-            "and as many cells on every other"
-        ) from None
-    integer(f"the number of rows in {path}", len(cells) - 1, 1, MAX_ROWS)
-    integer(f"the number of columns in {path}", cells.shape[1], 2, MAX_COLUMNS)
-    cells.index = pd.RangeIndex(1, len(cells) + 1, name="line")
-    # pandas fills a short line with NaN, and gives "" for a cell that is there but empty.
-    blank = cells.isna() | (cells == "")
-    for line in cells.index[cells.isna().any(axis=1) & ~blank.all(axis=1)]:
-        found = cells.loc[line].count()
-        raise ValueError(f"line {line} of {path} has {found} cells, not {cells.shape[1]}")
-    cells = cells.loc[~blank.all(axis=1), ~blank.all(axis=0)]
-    names = [name.strip() for name in cells.iloc[0]] if len(cells) else []
-    if not names or "" in names:
-        raise ValueError(f"a column of {path} has no name on the first line; name it, or delete it")
-    return cells.iloc[1:].set_axis(names, axis=1)
 
 
 def _column(name: str, frame: pd.DataFrame) -> str:
