@@ -7,8 +7,9 @@ from hypothesis import strategies as st
 from sklearn.datasets import load_iris
 
 import metaheur as mh
-from metaheur_problems.fuzzy import MembershipProblem, RuleProblem, holdout
-from metaheur_problems.fuzzy.mamdani import OUTPUT_SETS
+from metaheur_problems.fuzzy import MembershipProblem, RuleProblem
+from metaheur_problems.fuzzy.bgfs import holdout
+from metaheur_problems.fuzzy.bgfs.mamdani import OUTPUT_SETS
 from metaheur_problems.fuzzy.sets import degrees
 from metaheur_problems.fuzzy.training import Training
 from strategies import frozen, rngs
@@ -165,6 +166,4 @@ def test_a_sample_of_rows_keeps_a_rare_class_whole_and_each_class_its_weight():
 def test_a_single_rule_is_not_spent_on_the_class_that_is_the_answer_anyway():
     X, y = load_iris(return_X_y=True)
     problem = RuleProblem(X, y, rules=1)
-    assert (
-        np.mean(problem.model(mh.optimize(problem, budget=2000, seed=0).x).predict(X) == y) > 0.6
-    )
+    assert np.mean(problem.model(mh.optimize(problem, budget=2000, seed=0).x).predict(X) == y) > 0.6

@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 from metaheur_problems.fuzzy import SHAPES
-from metaheur_problems.fuzzy.partitions import Axis
+from metaheur_problems.fuzzy.axis import Axis
+from metaheur_problems.fuzzy.bgfs.partitions import decode_sets
 from metaheur_problems.fuzzy.sets import degrees
 from metaheur_problems.fuzzy.shapes import half_points
 from metaheur_problems.tables.features import Feature
@@ -39,8 +40,9 @@ partitions = given(st.sampled_from(COLUMNS), st.integers(2, 4), genes, rngs)
 
 
 def decode(shape, column, count, genes, rng):
-    axis = Axis(0, Feature("x", 0), column(rng))
-    return axis.sets(shape, count, genes), axis.at(np.linspace(0, 1, 2001))
+    values = column(rng)
+    axis = Axis(0, Feature("x", 0, (values.min().item(), values.max().item())), values)
+    return decode_sets(axis, shape, count, genes), axis.at(np.linspace(0, 1, 2001))
 
 
 @pytest.mark.parametrize("shape", SHAPES)

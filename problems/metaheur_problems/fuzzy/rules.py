@@ -6,6 +6,7 @@ from typing import Any, ClassVar, Literal, Self
 
 import attrs
 import numpy as np
+from joblib import Parallel, delayed
 from numpy.typing import NDArray
 
 from metaheur.arrays import Floats, Integers
@@ -60,13 +61,16 @@ class RuleModel(ABC):
 
     Attributes:
         priors: each class's share of the training rows. The larger wins a tie.
+        biases: each class's evidence before any rule, for a model that has such.
     """
 
     conjunction: ClassVar[np.ufunc]
+    biased: ClassVar[bool] = False
     features: tuple[Feature, ...]
     classes: NDArray[Any]
     priors: tuple[float, ...]
     rules: tuple[Rule, ...]
+    biases: tuple[float, ...] = ()
 
     @property
     def sets(self) -> list[FuzzySet]:
@@ -86,13 +90,19 @@ class RuleModel(ABC):
 
     def predict(self, X: Any) -> NDArray[Any]:
         """Each row's label."""
-        return self.classes[self.decide(self.read(X))]
+        return self.classes.take(in_blocks(self.decide, self.read(X)))
 
     def decide(self, values: Floats) -> Integers:
         """Each row's class, as its place among the classes."""
         order = np.argsort(-np.array(self.priors), kind="stable")
-        places = in_blocks(lambda block: self.evidence(block)[order].argmax(axis=0), values)
+        places: Integers = self.evidence(values)[order].argmax(axis=0)
         return order.take(places)
+
+    def probabilities(self, values: Floats) -> Floats:
+        """Shape `(rows, classes)`. The class that `decide` gives is strictly the most probable."""
+        shares = self.shares(values)
+        shares[self.decide(values), np.arange(values.shape[1])] *= 1 + 1e-12
+        return np.asarray((shares / shares.sum(axis=0)).T)
 
     def firing(self, values: Floats) -> Floats:
         """How far each rule's conditions hold, before its weight, of shape `(rules, rows)`."""
@@ -127,6 +137,10 @@ class RuleModel(ABC):
         """For each class and row, a number. The greatest in a row decides it."""
 
     @abstractmethod
+    def shares(self, values: Floats) -> Floats:
+        """For each class and row, a number in proportion to its probability."""
+
+    @abstractmethod
     def method(self) -> str:
         """How the rules decide, in words."""
 
@@ -142,7 +156,7 @@ class RuleModel(ABC):
 
     def _legend(self, sets: Sequence[FuzzySet]) -> Iterator[str]:
         if sets:
-            yield "\nTerms (where each is more than half true; its exact shape):"
+            yield "\nTerms:"
         for index in sorted({each.feature for each in sets}):
             feature, own = self.features[index], [each for each in sets if each.feature == index]
             if feature.categories is not None:
@@ -160,6 +174,11 @@ def blocks(rows: int) -> list[slice]:
     return [slice(begin, begin + _BLOCK) for begin in range(0, max(rows, 1), _BLOCK)]
 
 
-def in_blocks(compute: Callable[[Floats], NDArray[Any]], values: Floats) -> NDArray[Any]:
-    """`compute(values)`, whose result has one row to a row, a block at a time."""
-    return np.concatenate([compute(values[:, rows]) for rows in blocks(values.shape[1])])
+def in_blocks(
+    compute: Callable[[Floats], NDArray[Any]], values: Floats, n_jobs: int | None = None
+) -> NDArray[Any]:
+    """`compute(values)`, whose result has one row to a row, a block at a time on some threads."""
+    parts = [values[:, rows] for rows in blocks(values.shape[1])]
+    if len(parts) == 1:
+        return compute(values)
+    return np.concatenate(Parallel(n_jobs, prefer="threads")(map(delayed(compute), parts)))

@@ -30,13 +30,23 @@ class FuzzySet:
     span: tuple[float, float] = (-math.inf, math.inf)
 
     def meaning(self) -> str:
-        """Where a numeric term is more true than not, and then its exact definition."""
-        (low, high), (rise, fall) = self.span, half_points(self.shape, self.parameters)
+        """A numeric term's breakpoints, from which its degree follows exactly."""
+        (low, high), spelled = self.span, [f"{each:.15g}" for each in self.parameters]
+        if self.shape == "trimf":
+            return "0 at {}, 1 at {}, 0 at {}".format(*spelled)
+        if self.shape == "trapmf":
+            a, b, c, d = spelled
+            if self.parameters[1] <= low:
+                return f"1 up to {c}, falling to 0 at {d}"
+            if self.parameters[2] >= high:
+                return f"0 up to {a}, rising to 1 at {b}"
+            return f"0 at {a}, 1 {f'at {b}' if b == c else f'from {b} to {c}'}, 0 at {d}"
+        rise, fall = half_points(self.shape, self.parameters)
         if rise <= low:
             where = "everywhere" if fall >= high else f"below {fall:.5g}"
         else:
             where = f"above {rise:.5g}" if fall >= high else f"from {rise:.5g} to {fall:.5g}"
-        return f"{where}; {self.shape}({', '.join(f'{each:.15g}' for each in self.parameters)})"
+        return f"over one half {where}; {self.shape}({', '.join(spelled)})"
 
 
 def degrees(sets: Sequence[FuzzySet], values: Floats) -> Floats:

@@ -10,7 +10,8 @@ from metaheur.arrays import Floats, Integers
 SHAPES = (
     "dsigmf", "gauss2mf", "gaussmf", "gbellmf", "pimf", "sigmf", "smf", "trapmf", "trimf", "zmf",
 )  # fmt: skip
-CODES = {name: code for code, name in enumerate((*SHAPES, "category"))}
+ARITY = dict(zip((*SHAPES, "category"), (4, 4, 2, 3, 4, 2, 2, 4, 3, 2, 1), strict=True))
+CODES = {name: code for code, name in enumerate(ARITY)}
 DSIG, GAUSS2, GAUSS, GBELL, PI, SIG, S, TRAP, TRI, Z, CATEGORY = range(11)
 
 # A lower degree counts as none, so that a curve's endless tail does not make a rule fire.
@@ -53,17 +54,18 @@ def fuzzify(
             parameters[term, 3],
         )
         low, high = parameters[term, 4], parameters[term, 5]
-        for row in range(len(column)):
-            degree = _degree(shape, min(max(column[row], low), high), a, b, c, d)
-            degrees[row] = degree if degree >= NEGLIGIBLE else 0.0
+        if shape == TRAP:  # With the shape a constant, this loop compiles to vector instructions.
+            for row in range(len(column)):
+                degrees[row] = _cut(_trapezoid(min(max(column[row], low), high), a, b, c, d))
+        else:
+            for row in range(len(column)):
+                degrees[row] = _cut(_degree(shape, min(max(column[row], low), high), a, b, c, d))
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
 def _degree(shape: int, x: float, a: float, b: float, c: float, d: float) -> float:
-    if shape == TRAP:
-        return min(_ramp(x, a, b), _ramp(-x, -d, -c))
     if shape == TRI:
-        return min(_ramp(x, a, b), _ramp(-x, -c, -b))
+        return _trapezoid(x, a, b, b, c)
     if shape == CATEGORY:
         return 1.0 if x == a else 0.0
     if shape == S:
@@ -71,7 +73,7 @@ def _degree(shape: int, x: float, a: float, b: float, c: float, d: float) -> flo
     if shape == Z:
         return _spline(_ramp(-x, -b, -a))
     if shape == PI:
-        return _spline(min(_ramp(x, a, b), _ramp(-x, -d, -c)))
+        return _spline(_trapezoid(x, a, b, c, d))
     if shape == GAUSS:
         return math.exp(-0.5 * ((x - b) / a) ** 2)
     if shape == GAUSS2:
@@ -80,6 +82,16 @@ def _degree(shape: int, x: float, a: float, b: float, c: float, d: float) -> flo
         return 1 / (1 + math.pow(abs((x - c) / a), 2 * b))
     rising = 1 / (1 + np.exp(-a * (x - b)))
     return float(rising if shape == SIG else rising - 1 / (1 + np.exp(-c * (x - d))))
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def _cut(degree: float) -> float:
+    return degree if degree >= NEGLIGIBLE else 0.0
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def _trapezoid(x: float, a: float, b: float, c: float, d: float) -> float:
+    return min(_ramp(x, a, b), _ramp(-x, -d, -c))
 
 
 @njit(cache=True, nogil=True, error_model="numpy")

@@ -8,7 +8,7 @@ from numpy.random import Generator
 from numpy.typing import ArrayLike
 
 from metaheur.arrays import Floats, Integers
-from metaheur_problems.fuzzy.partitions import Axis
+from metaheur_problems.fuzzy.axis import Axis
 from metaheur_problems.tables.features import learn_features, read_features
 
 
@@ -40,6 +40,11 @@ class Training:
         self.axes = [
             Axis(index, each, self.values[index]) for index, each in enumerate(self.features)
         ]
+
+    @property
+    def usable(self) -> bool:
+        """Whether any column could go into a rule."""
+        return any(axis.distinct > 1 or axis.crisp for axis in self.axes)
 
     def sample(self, limit: int, rng: Generator) -> tuple[Integers, Floats]:
         """At most about `limit` rows, and weights under which each class keeps its share.

@@ -12,7 +12,9 @@ from metaheur.arrays import Floats
 
 Column: TypeAlias = "pd.Series[Any]"
 
+LARGEST = 1e150
 MISSING = ("", "?", "na", "n/a", "#n/a", "nan", "null", "<na>")
+_NUMBER_OBJECTS = ("floating", "integer", "mixed-integer-float", "decimal")
 
 # Digits with a decimal comma, a thousands separator, a currency or a percent sign.
 _DRESSED_NUMBER = re.compile(r"[-+(\u2212]?[$€£¥]?\s*-?\d[\d.,'\u2019\s]*([eE][-+]?\d+)?[%$€£¥)-]?")
@@ -24,6 +26,8 @@ def holds_numbers(column: Column) -> bool:
     if isinstance(column.dtype, pd.CategoricalDtype) or column.dtype.kind == "b":
         return False
     if column.dtype.kind in "iuf":
+        return True
+    if pd.api.types.infer_dtype(column) in _NUMBER_OBJECTS:
         return True
     counts = as_text(column).value_counts()
     spelled = counts.index.to_numpy(dtype=object)
@@ -38,20 +42,21 @@ def holds_numbers(column: Column) -> bool:
 
 def as_numbers(column: Column) -> Floats:
     """The cells as floats, with NaN for the missing. Any other cell is an error that names it."""
-    if column.dtype.kind in "iufb":
+    if column.dtype.kind in "iufb" or pd.api.types.infer_dtype(column) in _NUMBER_OBJECTS:
         values = column.to_numpy(dtype=float, na_value=np.nan)
-        wrong = np.isinf(values)
+        wrong = np.abs(values) > LARGEST
     else:
         text = as_text(column)
         spelled = pd.to_numeric(text.cat.categories.to_numpy(dtype=object), errors="coerce")
         values = np.append(np.asarray(spelled, dtype=float), np.nan)[text.cat.codes]
-        wrong = ~np.isfinite(values) & text.notna().to_numpy()
+        wrong = ~(np.abs(values) <= LARGEST) & text.notna().to_numpy()
     if wrong.any():
         row = int(wrong.argmax())
         raise ValueError(
             f"column {column.name!r} holds numbers, but {column.index.name or 'row'} "
             f"{column.index[row]} has {str(column.iloc[row])!r}; write a finite number as in "
-            "1234.5, leave the cell empty, or list the column in `categories`"
+            "1234.5, leave the cell empty, or mark the column as categorical (the `categories` "
+            "option, or pandas' category dtype)"
         )
     return values
 
@@ -62,7 +67,12 @@ def as_text(column: Column) -> Column:
         raise ValueError(
             f"column {column.name!r} holds {column.dtype} values; turn them into numbers or text"
         )
-    codes, distinct = pd.factorize(column)
+    try:
+        codes, distinct = pd.factorize(column)
+    except TypeError as error:
+        raise TypeError(
+            f"in column {column.name!r}, each argument must be a string or a number: {error}"
+        ) from None
     merged, names = pd.factorize(np.array([_spelling(each) for each in distinct], dtype=object))
     text = pd.Categorical.from_codes(np.append(merged, -1)[codes], pd.Index(names, dtype=object))
     return pd.Series(text, index=column.index, name=column.name)

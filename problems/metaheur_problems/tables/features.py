@@ -20,12 +20,14 @@ class Feature:
 
     Attributes:
         fill: the number that stands for an empty cell: the median, or the commonest category's.
+        span: the least and the greatest number in the training rows.
         categories: for a categorical column, its commonest values, each of which was seen at least
             twice. A cell reads as its place among them, or as -1 if it is not there.
     """
 
     name: str
     fill: float
+    span: tuple[float, float]
     categories: tuple[str, ...] | None = None
 
     @classmethod
@@ -33,13 +35,14 @@ class Feature:
         """Learn from a column's training rows."""
         if holds_numbers(column):
             values = as_numbers(column)
-            known = values[~np.isnan(values)]
+            known = values[~np.isnan(values)] if not np.isnan(values).all() else np.zeros(1)
             # A value of the column itself, so that it prints as briefly as the data does.
-            median = np.quantile(known, 0.5, method="lower") if len(known) else 0
-            return cls(str(column.name), float(median))
+            median = np.quantile(known, 0.5, method="lower")
+            return cls(str(column.name), float(median), (float(known.min()), float(known.max())))
         counts = as_text(column).value_counts()
         ranked = sorted((-count, str(name)) for name, count in counts.items() if count > 1)
-        return cls(str(column.name), 0.0, tuple(name for _, name in ranked[:MAX_CATEGORIES]))
+        categories = tuple(name for _, name in ranked[:MAX_CATEGORIES])
+        return cls(str(column.name), 0.0, (-1.0, float(len(categories))), categories)
 
     def read(self, column: Column) -> Floats:
         """A column's cells as numbers, with none missing."""
@@ -53,7 +56,9 @@ class Feature:
 
 def as_frame(table: Any) -> pd.DataFrame:
     """A DataFrame with text names. An array's columns are named x0, x1, and so on."""
-    if not isinstance(table, pd.DataFrame):
+    if hasattr(table, "columns") and not isinstance(table, pd.DataFrame):  # Such as Polars'.
+        table = pd.DataFrame({name: np.asarray(table[name]) for name in table.columns})
+    elif not isinstance(table, pd.DataFrame):
         array = np.asarray(table)
         if array.ndim != 2:
             raise ValueError(f"expected a table of shape (rows, features), not {array.shape}")
@@ -72,7 +77,7 @@ def learn_features(table: Any) -> tuple[Feature, ...]:
 def read_features(features: Sequence[Feature], table: Any) -> Floats:
     """The table as a matrix of shape `(features, rows)`. A DataFrame is matched by name."""
     frame = as_frame(table)
-    if not isinstance(table, pd.DataFrame):
+    if not hasattr(table, "columns"):
         if frame.shape[1] != len(features):
             raise ValueError(f"expected {len(features)} columns, not {frame.shape[1]}")
         frame.columns = pd.Index([feature.name for feature in features])

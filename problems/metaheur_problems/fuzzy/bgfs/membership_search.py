@@ -5,14 +5,16 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+from joblib import Parallel, delayed
 from numpy.typing import ArrayLike
 
 import metaheur as mh
 from metaheur.checks import build, integer
-from metaheur_problems.fuzzy.mamdani import MamdaniModel
-from metaheur_problems.fuzzy.partitions import MOST_SETS
-from metaheur_problems.fuzzy.report import HeldOut, describe_model
-from metaheur_problems.fuzzy.rule_search import RuleSearch, RuleSetup
+from metaheur_problems.fuzzy.bgfs.mamdani import MamdaniModel
+from metaheur_problems.fuzzy.bgfs.partitions import MOST_SETS, decode_sets
+from metaheur_problems.fuzzy.bgfs.report import HeldOut, describe_model
+from metaheur_problems.fuzzy.bgfs.rule_search import RuleSearch, RuleSetup
+from metaheur_problems.fuzzy.rules import in_blocks
 from metaheur_problems.fuzzy.sets import FuzzySet
 from metaheur_problems.fuzzy.shapes import SHAPES
 from metaheur_problems.fuzzy.training import Training
@@ -27,14 +29,21 @@ class MembershipSearch:
 
     directions = (mh.Direction.MAXIMIZE,)
     deterministic = True
-    batch_size = 1
     budget = 200
 
-    def __init__(self, setup: RuleSetup, rule_optimizer: str | mh.Optimizer, rule_budget: int):
+    def __init__(
+        self,
+        setup: RuleSetup,
+        rule_optimizer: str | mh.Optimizer,
+        rule_budget: int,
+        n_jobs: int | None = None,
+    ) -> None:
         self._setup = setup
         named = isinstance(rule_optimizer, str)
         self._optimizer = mh.optimizer(str(rule_optimizer)) if named else rule_optimizer
         self._rule_budget = integer("rule_budget", rule_budget, 1)
+        self._n_jobs = n_jobs
+        self.batch_size = 1 if n_jobs in (None, 1) else None
         width = len(setup.values)
         self.encoding = mh.Space(
             shape=mh.Categorical(SHAPES, size=width),
@@ -49,26 +58,26 @@ class MembershipSearch:
             self._setup.training.axes, candidate["shape"], candidate["sets"], genes, strict=True
         )
         return [
-            each for axis, shape, count, own in chosen for each in axis.sets(shape, int(count), own)
+            each
+            for axis, shape, count, own in chosen
+            for each in decode_sets(axis, shape, int(count), own)
         ]
 
     def evaluate(self, candidates: Mapping[str, Any], context: mh.Context) -> mh.Evaluation:
-        training, models, accuracies = self._setup.training, [], []
-        for row in range(len(context.genomes)):
-            model = self._find_rules(
-                {k: v[row] for k, v in candidates.items()}, context.seed_for(row)
-            )
-            models.append(model)
-            right = model.decide(training.values) == training.codes
-            # Rounded, so that the order of a sum does not separate equal accuracies.
-            accuracies.append(round(training.weights[right].sum(), 12))
-        return mh.Evaluation(accuracies, artifacts=models)
-
-    def _find_rules(self, candidate: Mapping[str, Any], seed: int) -> MamdaniModel:
-        search = RuleSearch(self._setup, self.sets(candidate))
-        return search.model(
-            mh.optimize(search, self._optimizer, budget=self._rule_budget, seed=seed).x
+        scored = Parallel(self._n_jobs)(
+            delayed(self._score)({k: v[row] for k, v in candidates.items()}, context.seed_for(row))
+            for row in range(len(context.genomes))
         )
+        accuracies, models = zip(*scored, strict=True)
+        return mh.Evaluation(list(accuracies), artifacts=models)
+
+    def _score(self, candidate: Mapping[str, Any], seed: int) -> tuple[float, MamdaniModel]:
+        search, training = RuleSearch(self._setup, self.sets(candidate)), self._setup.training
+        rules = mh.optimize(search, self._optimizer, budget=self._rule_budget, seed=seed).x
+        model = search.model(rules)
+        right = in_blocks(model.decide, training.values) == training.codes
+        # Rounded, so that the order of a sum does not separate equal accuracies.
+        return round(training.weights[right].sum(), 12), model
 
 
 class MembershipProblem(MembershipSearch):

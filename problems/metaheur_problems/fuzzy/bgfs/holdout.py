@@ -7,9 +7,9 @@ import numpy as np
 
 from metaheur import Optimizer
 from metaheur.checks import integer, number
-from metaheur_problems.fuzzy.membership_search import MembershipProblem
-from metaheur_problems.fuzzy.report import HeldOut
-from metaheur_problems.fuzzy.rule_search import RuleProblem
+from metaheur_problems.fuzzy.bgfs.membership_search import MembershipProblem
+from metaheur_problems.fuzzy.bgfs.report import HeldOut
+from metaheur_problems.fuzzy.bgfs.rule_search import RuleProblem
 from metaheur_problems.tables.reader import Data, Table, read_table
 from metaheur_problems.tables.splits import split_rows
 

@@ -5,15 +5,14 @@ are sorted and read as quantiles of the feature, which puts the sets in order. A
 far the foot stops short of the neighbour's shoulder. Every shape is fitted to its set's knots.
 """
 
-import math
 from collections.abc import Sequence
 
 import numpy as np
 
 from metaheur.arrays import Floats
+from metaheur_problems.fuzzy.axis import Axis
 from metaheur_problems.fuzzy.sets import FuzzySet
 from metaheur_problems.fuzzy.shapes import HALF_WIDTH
-from metaheur_problems.tables.features import Feature
 
 NAMES = {
     2: ("low", "high"),
@@ -22,7 +21,6 @@ NAMES = {
 }
 MOST_SETS = 4
 
-_LEVELS = np.linspace(0, 1, 101)
 _LEAST_GAP = 0.01
 _SHORTFALL = 0.4  # Below one half, so that neighbours always overlap.
 
@@ -37,56 +35,35 @@ _END_SHAPES = {
 _NESTED = {"sigmf": "at least ", "smf": "at least ", "zmf": "at most "}
 
 
-class Axis:
-    """One feature's training values, on which sets are placed."""
+def decode_sets(axis: Axis, shape: str, count: int, genes: Floats) -> Sequence[FuzzySet]:
+    """Decode `genes`, from 0 to 1 and of shape `(4, 4)`, into `count` sets of a `shape`.
 
-    def __init__(self, index: int, feature: Feature, values: Floats) -> None:
-        self.index = index
-        distinct = np.unique(values)
-        self.fuzzy = feature.categories is None and len(distinct) > 1
-        self.crisp = tuple(
-            FuzzySet(index, code, name, "category", (float(code),))
-            for code, name in enumerate(feature.categories or ())
-        )
-        # The quantiles of the distinct values keep the scale rising through a run of equal ones.
-        self._scale = (np.quantile(values, _LEVELS) + np.quantile(distinct, _LEVELS)) / 2
-        self.span = float(distinct[0]), float(distinct[-1])
+    A categorical feature has one crisp set for each category instead; a constant one has none.
+    """
+    if axis.distinct < 2:
+        return axis.crisp
+    inner = np.sort(genes[:count, 1:3].ravel()[1:-1])
+    gaps = _LEAST_GAP * np.arange(1, len(inner) + 2)
+    quantiles = np.concatenate(([0, 0], inner * (1 - gaps[-1]) + gaps[:-1], [1, 1]))
+    # Set i has its shoulders at 2i + 1 and 2i + 2, and its neighbours' on either side of them.
+    shoulders = axis.at(quantiles).tolist()
+    middles = axis.at((quantiles[1:-1:2] + quantiles[2::2]) / 2).tolist()
+    edge = min(shoulders[left + 1] - shoulders[left] for left in range(2, 2 * count, 2))
+    digits = axis.decimals(edge)
 
-    def at(self, quantiles: Floats) -> Floats:
-        """The feature's values at these quantiles."""
-        return np.asarray(np.interp(quantiles, _LEVELS, self._scale))
-
-    def sets(self, shape: str, count: int, genes: Floats) -> Sequence[FuzzySet]:
-        """Decode `genes`, from 0 to 1 and of shape `(4, 4)`, into `count` sets of a `shape`.
-
-        A categorical feature has one crisp set for each category instead; a constant one has none.
-        """
-        if not self.fuzzy:
-            return self.crisp
-        inner = np.sort(genes[:count, 1:3].ravel()[1:-1])
-        gaps = _LEAST_GAP * np.arange(1, len(inner) + 2)
-        quantiles = np.concatenate(([0, 0], inner * (1 - gaps[-1]) + gaps[:-1], [1, 1]))
-        # Set i has its shoulders at 2i + 1 and 2i + 2, and its neighbours' on either side of them.
-        shoulders = self.at(quantiles).tolist()
-        middles = self.at((quantiles[1:-1:2] + quantiles[2::2]) / 2).tolist()
-        # Knots are rounded to within a tenth of the narrowest edge, so they print briefly.
-        edge = min(shoulders[left + 1] - shoulders[left] for left in range(2, 2 * count, 2))
-        edge = max(edge, 1e-13 * max(map(abs, self.span)), 1e-300)
-        digits = 1 - math.floor(math.log10(edge))
-
-        sets = []
-        for place, name in enumerate(NAMES[count]):
-            first, last = place == 0, place == count - 1
-            own = _END_SHAPES.get(shape, (shape, shape))[last] if first or last else shape
-            a, b, c, d = shoulders[2 * place : 2 * place + 4]
-            a += (b - a) * _SHORTFALL * float(genes[place, 0])
-            d -= (d - c) * _SHORTFALL * float(genes[place, 3])
-            if own == "trimf":
-                b = c = middles[place]
-            parameters = _fit(own, (a, b, c, d), first, last, digits)
-            prefix = "" if first or last else _NESTED.get(shape, "")
-            sets.append(FuzzySet(self.index, place, prefix + name, own, parameters, self.span))
-        return sets
+    sets = []
+    for place, name in enumerate(NAMES[count]):
+        first, last = place == 0, place == count - 1
+        own = _END_SHAPES.get(shape, (shape, shape))[last] if first or last else shape
+        a, b, c, d = shoulders[2 * place : 2 * place + 4]
+        a += (b - a) * _SHORTFALL * float(genes[place, 0])
+        d -= (d - c) * _SHORTFALL * float(genes[place, 3])
+        if own == "trimf":
+            b = c = middles[place]
+        parameters = _fit(own, (a, b, c, d), first, last, digits)
+        prefix = "" if first or last else _NESTED.get(shape, "")
+        sets.append(FuzzySet(axis.index, place, prefix + name, own, parameters, axis.span))
+    return sets
 
 
 def even_genes(count: int) -> Floats:
@@ -133,7 +110,7 @@ def _fit(
         case "gaussmf":
             return _short(reach / HALF_WIDTH), peak
         case _:
-            return _short(reach), _short(min(max(2 * reach / edge, 1), 50)), peak
+            return _short(reach), float(round(min(max(2 * reach / edge, 1), 50))), peak
 
 
 def _short(value: float) -> float:

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from metaheur import Report
-from metaheur_problems.fuzzy.rules import RuleModel
+from metaheur_problems.fuzzy.rules import RuleModel, in_blocks
 from metaheur_problems.fuzzy.training import Training
 
 
@@ -20,7 +20,7 @@ class HeldOut(NamedTuple):
 
 def describe_model(model: RuleModel, training: Training, held_out: HeldOut | None) -> Report:
     """The whole model, with its accuracy on the training rows and on any `held_out`."""
-    accuracy = float(np.mean(model.decide(training.values) == training.codes))
+    accuracy = float(np.mean(in_blocks(model.decide, training.values) == training.codes))
     lines = [f"{model}\n", f"Training accuracy  {accuracy:.3f} on {len(training.codes):,} rows"]
     facts: dict[str, Any] = {
         "rules": [

@@ -4,7 +4,7 @@ import numpy as np
 from numba import njit
 
 from metaheur.arrays import Floats, Genomes, Integers
-from metaheur_problems.fuzzy.rule_encoding import CLASS, OR, WEIGHT, WEIGHT_STEPS
+from metaheur_problems.fuzzy.bgfs.rule_encoding import CLASS, OR, WEIGHT, WEIGHT_STEPS
 
 _BLOCK = 1024
 _ZERO, _ONE = np.float32(0), np.float32(1)

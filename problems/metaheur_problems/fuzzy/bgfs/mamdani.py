@@ -37,6 +37,11 @@ class MamdaniModel(RuleModel):
         area, total = yes * (2 - yes), yes * (2 - yes) + no * (2 - no)
         return np.asarray(np.divide(area, total, out=np.full(yes.shape, 0.5), where=first > 0))
 
+    def shares(self, values: Floats) -> Floats:
+        """The defuzzified outputs, or the classes' priors where no rule fires."""
+        fired = self.evidence(values).any(axis=0)
+        return np.where(fired, self.outputs(values), np.array(self.priors)[:, None])
+
     def method(self) -> str:
         return (
             "AND is the minimum and OR the maximum; the greatest weight times firing decides.\n"

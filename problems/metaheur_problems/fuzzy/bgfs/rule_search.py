@@ -11,11 +11,11 @@ from numpy.typing import ArrayLike
 from metaheur import Context, Direction, Evaluation, Report, Result
 from metaheur.arrays import Floats, Genomes
 from metaheur.checks import build, choice, integer, number
-from metaheur_problems.fuzzy.mamdani import MamdaniModel
-from metaheur_problems.fuzzy.partitions import MOST_SETS, even_genes
-from metaheur_problems.fuzzy.report import HeldOut, describe_model
-from metaheur_problems.fuzzy.rule_encoding import CLASS, OR, WEIGHT, WEIGHT_STEPS, RuleEncoding
-from metaheur_problems.fuzzy.rule_scoring import measure
+from metaheur_problems.fuzzy.bgfs.mamdani import MamdaniModel
+from metaheur_problems.fuzzy.bgfs.partitions import MOST_SETS, decode_sets, even_genes
+from metaheur_problems.fuzzy.bgfs.report import HeldOut, describe_model
+from metaheur_problems.fuzzy.bgfs.rule_encoding import CLASS, OR, WEIGHT, WEIGHT_STEPS, RuleEncoding
+from metaheur_problems.fuzzy.bgfs.rule_scoring import measure
 from metaheur_problems.fuzzy.rules import Condition, Rule
 from metaheur_problems.fuzzy.sets import FuzzySet, degrees
 from metaheur_problems.fuzzy.shapes import SHAPES
@@ -43,7 +43,7 @@ class RuleSetup:
         max_rows: int = 3000,
         seed: int = 0,
     ) -> None:
-        if not any(axis.fuzzy or axis.crisp for axis in training.axes):
+        if not training.usable:
             raise ValueError("no column is usable: each is constant, or text that never repeats")
         classes = integer("the number of classes", len(training.classes), 2, MAX_CLASSES)
         self.training = training
@@ -150,7 +150,9 @@ class RuleProblem(RuleSearch):
         genes = even_genes(integer("sets", sets, 2, MOST_SETS))
         setup = build(partial(RuleSetup, Training(X, y)), options, "RuleProblem")
         axes = setup.training.axes
-        super().__init__(setup, [each for axis in axes for each in axis.sets(shape, sets, genes)])
+        super().__init__(
+            setup, [each for axis in axes for each in decode_sets(axis, shape, sets, genes)]
+        )
         self._held_out = held_out
 
     def describe(self, result: Result) -> Report:

@@ -1,0 +1,1 @@
+"""Additive rules: weighted votes, grown greedily and then refined on the engine."""

@@ -1,0 +1,39 @@
+"""A feature's training values, as the scale on which its sets are placed."""
+
+import math
+
+import numpy as np
+
+from metaheur.arrays import Floats
+from metaheur_problems.fuzzy.sets import FuzzySet
+from metaheur_problems.tables.features import Feature
+
+_LEVELS = np.linspace(0, 1, 101)
+
+
+class Axis:
+    """One feature.
+
+    Attributes:
+        distinct: how many different numbers it has; 0 if it is categorical.
+        crisp: a set for each of its categories.
+    """
+
+    def __init__(self, index: int, feature: Feature, values: Floats) -> None:
+        self.index, self.name, self.span = index, feature.name, feature.span
+        distinct = np.unique(values)
+        self.distinct = len(distinct) if feature.categories is None else 0
+        self.crisp = tuple(
+            FuzzySet(index, code, name, "category", (float(code),))
+            for code, name in enumerate(feature.categories or ())
+        )
+        # The quantiles of the distinct values keep the scale rising through a run of equal ones.
+        self._scale = (np.quantile(values, _LEVELS) + np.quantile(distinct, _LEVELS)) / 2
+
+    def at(self, quantiles: Floats) -> Floats:
+        """The feature's values at these quantiles."""
+        return np.asarray(np.interp(quantiles, _LEVELS, self._scale))
+
+    def decimals(self, edge: float) -> int:
+        """The decimals that place a breakpoint to within a twentieth of an `edge` of that width."""
+        return 1 - math.floor(math.log10(max(edge, 1e-13 * max(map(abs, self.span)), 1e-300)))

@@ -1,0 +1,125 @@
+"""What both rule classifiers do alike: take a table, predict, explain, print, plot and save."""
+
+from __future__ import annotations
+
+import os
+from abc import ABC, abstractmethod
+from typing import TYPE_CHECKING, Any, ClassVar, Self
+
+import numpy as np
+import pandas as pd
+from numpy.random import Generator
+from numpy.typing import ArrayLike, NDArray
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
+
+from metaheur.arrays import Floats
+from metaheur_problems.fuzzy import storage
+from metaheur_problems.fuzzy.explanation import explain
+from metaheur_problems.fuzzy.rules import Rule, RuleModel, in_blocks
+from metaheur_problems.fuzzy.training import Training
+from metaheur_problems.tables.estimator_input import generator, prediction_table, training_table
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+class RuleClassifier(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
+    """A scikit-learn classifier whose whole model is what `print` shows.
+
+    Attributes:
+        rules_: the rules, each with `conditions`, `label`, `weight`, `support` and `confidence`.
+        model_: the rules with their sets and features.
+    """
+
+    model_type: ClassVar[type[RuleModel]]
+    model_: RuleModel
+    class_weight: Any
+    random_state: Any
+    n_jobs: int | None
+
+    def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+        """Learn from an array or a DataFrame, which may have text columns and empty cells."""
+        if self.__sklearn_is_fitted__():
+            del self.model_  # If this fit fails, it must not be used with the new columns.
+        training = Training(*training_table(self, X, y, sample_weight))
+        self.model_ = self._learn(training, generator(self.random_state))
+        self.classes_ = self.model_.classes
+        return self
+
+    @abstractmethod
+    def _learn(self, training: Training, rng: Generator) -> RuleModel: ...
+
+    @property
+    def rules_(self) -> tuple[Rule, ...]:
+        return self._model().rules
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        """Each row's label. A DataFrame's columns are matched by name."""
+        model = self._model()
+        return model.classes.take(in_blocks(model.decide, self._values(X), self.n_jobs))
+
+    def predict_proba(self, X: Any) -> Floats:
+        """Each row's probability of each of `classes_`."""
+        return in_blocks(self._model().probabilities, self._values(X), self.n_jobs)
+
+    def explain(self, X: Any) -> pd.DataFrame:
+        """One line for each rule that fires on each row, the strongest first.
+
+        The columns are `row` (its index in `X`), `prediction`, `margin` (its lead over the next
+        class), `number` (the rule's, as printed; 0 for a base score or when none fires), `rule`,
+        `label`, `firing` and `contribution` (weight times firing).
+        """
+        return explain(
+            self._model(), self._values(X), X.index if isinstance(X, pd.DataFrame) else None
+        )
+
+    def plot_sets(self, X: Any) -> Figure:
+        """Draw each feature's sets over the histogram of its values in `X`."""
+        from metaheur_problems.fuzzy.plots import plot_sets
+
+        return plot_sets(self._model(), self._values(X))
+
+    def plot_rules(self) -> Figure:
+        """Draw the rules, with their weight, support and confidence."""
+        from metaheur_problems.fuzzy.plots import plot_rules
+
+        return plot_rules(self._model())
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the model as JSON. The file is replaced whole or not at all."""
+        saved = storage.Saved(self._model(), self.get_params(deep=False), self._named)
+        storage.save(saved, type(self).__name__, path)
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> Self:
+        """Read what `save` wrote. Nothing in the file is run."""
+        model, parameters, named = storage.load(path, cls.__name__, cls.model_type)
+        loaded = cls()
+        loaded.set_params(**{k: v for k, v in parameters.items() if k in loaded.get_params()})
+        loaded.model_, loaded.classes_ = model, model.classes
+        loaded.n_features_in_, loaded._named = len(model.features), named
+        if named:
+            loaded.feature_names_in_ = np.array(
+                [each.name for each in model.features], dtype=object
+            )
+        return loaded
+
+    def __str__(self) -> str:
+        return str(self.model_) if self.__sklearn_is_fitted__() else repr(self)
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "model_")
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
+
+    def _model(self) -> RuleModel:
+        check_is_fitted(self)
+        return self.model_
+
+    def _values(self, X: Any) -> Floats:
+        return self._model().read(prediction_table(self, X))
