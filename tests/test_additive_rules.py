@@ -187,3 +187,12 @@ def test_a_rule_and_its_mirror_image_are_merged_without_changing_the_odds(monkey
     apart = FuzzyRuleClassifier(random_state=0).fit(X, y)
     assert len(merged.rules_) < len(apart.rules_)
     np.testing.assert_allclose(merged.predict_proba(X), apart.predict_proba(X), atol=0.01)
+
+
+@pytest.mark.parametrize("shape", [(300, 10), (1000, 20), (1000, 100)])
+def test_labels_that_are_pure_noise_get_hardly_any_rules(shape):
+    rng = np.random.default_rng(0)
+    model = FuzzyRuleClassifier(random_state=0).fit(
+        rng.normal(size=shape), rng.random(shape[0]) < 0.4
+    )
+    assert len(model.rules_) <= 1

@@ -8,7 +8,7 @@ from metaheur_problems.fuzzy.additive.objective import Draft, Objective
 
 # While growing, a rule need earn only this share of its cost: later rules may make it useful.
 _LENIENCE = 0.4
-_TUNE_EVERY = 6
+_TUNE_EVERY = 4
 _SPARE_ROUNDS = 14
 
 

@@ -16,7 +16,7 @@ from metaheur_problems.fuzzy.additive.vocabulary import START, Vocabulary
 PULL = 100.0
 _BIAS_RIDGE = 1e-3
 _SHRINKAGE = 3.5
-_LEAST_RIDGE, _MOST_RIDGE = 0.005, 0.7
+_LEAST_RIDGE, _MOST_RIDGE = 0.005, 1.5
 _LONGEST_STEP = 8.0
 
 
@@ -65,7 +65,8 @@ class Objective:
         self.members = (codes == np.arange(codes.max() + 1)[:, None]).astype(np.float32)
         self.ridge = 0.2
         # With many rows almost any rule is significant, so it must also be worth reading.
-        self.cost = condition_cost * (1 + len(codes) / 7500)
+        self.cost = self._base_cost = condition_cost * (1 + len(codes) / 7500)
+        self._null_loss = self.empty().loss
 
     def empty(self) -> Draft:
         """The draft with no rules."""
@@ -139,7 +140,7 @@ class Objective:
         return Draft(tuple(votes), firing, weights, loss, probabilities, covariance)
 
     def adapt(self, draft: Draft) -> Draft:
-        """Set the ridge from the weights' size, as empirical Bayes does, and refit.
+        """Set the ridge from the weights' size, as empirical Bayes does, and the cost; and refit.
 
         Noisy classes give small weights and so more shrinkage; well separated ones give less.
         """
@@ -148,4 +149,8 @@ class Objective:
         ridge = _SHRINKAGE * (len(squares) + 1) / (squares.sum() + 9)
         # Without a ceiling, shrunken weights would call for ever more shrinkage.
         self.ridge = min(max(ridge, _LEAST_RIDGE), _MOST_RIDGE)
+        noise = min(draft.loss / self._null_loss, 1)
+        # The more noise is left, and the more terms there are to try on it, the more fit by chance.
+        choice = max(np.log(len(self.vocabulary.features)) / 4.5, 1) ** 3
+        self.cost = self._base_cost * (0.8 + noise**2 * choice)
         return self.fit(draft.votes, draft.weights, draft.firing)
