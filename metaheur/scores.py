@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from typing import TypeAlias
 
@@ -68,6 +69,14 @@ class Scores:
         if self._plain:
             return self.values.argsort(kind="stable")
         return np.lexsort(self._keys()[::-1])
+
+    def best(self) -> int:
+        """The first of `order()`."""
+        if self._plain:
+            row = int(self.objectives.argmin())
+            if not math.isnan(self.objectives.item(row)):  # `argmin` stops at the first NaN.
+                return row
+        return int(self.order()[0])
 
     def ranks(self) -> Integers:
         """For each row, how many rows are better. Tied rows share a rank."""

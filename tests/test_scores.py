@@ -38,6 +38,7 @@ def test_beats_follows_the_rule(data, m, k):
 @given(scores())
 def test_a_better_row_always_ranks_earlier(scores):
     ranks, place = scores.ranks(), np.argsort(scores.order())
+    assert place[scores.best()] == 0
     for i in range(len(scores)):
         for j in range(len(scores)):
             if better(scores, i, scores, j):

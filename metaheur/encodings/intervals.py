@@ -39,7 +39,7 @@ class _Interval(Encoding):
         self._common = self.low.max(), self.high.min()
         self._origin = self._warp(self._floor - self._margin)
         self._span = self._warp(self._ceiling + self._margin) - self._origin
-        self._spans = np.broadcast_to(self._span, self.low.shape)
+        self._spans = np.full(len(self.low), self._span)
         self._divisor = np.where(self._span > 0, self._span, 1)
 
     def __repr__(self) -> str:
@@ -61,7 +61,7 @@ class _Interval(Encoding):
     def mutate(self, genomes: Genomes, rng: Generator) -> Genomes:
         children = genomes.astype(float)
         if len(self._free):
-            genes = self._free[draw_below(len(self._free), len(genomes), rng)]
+            genes = self._free.take(draw_below(len(self._free), len(genomes), rng))
             places = np.arange(0, genomes.size, len(self.low)) + genes
             # From half the range down to 1e-7 of it, so that no step size has to be tuned.
             draws = rng.random(len(genomes)) - 0.5
@@ -73,9 +73,9 @@ class _Interval(Encoding):
         # Exchanging genes suits variables that act alone; a step along the line through the
         # parents suits those that act together.
         children = uniform_crossover(first, second, self, rng)
-        (lined,) = (rng.random(len(first)) < 0.25).nonzero()
-        weight = 2 * rng.random(len(lined)) - 0.5
-        children[lined] = self.blend(first.take(lined, 0), second.take(lined, 0), weight, rng)
+        lined = slice(int(4 * rng.random()), None, 4)
+        starts, ends = first[lined], second[lined]
+        children[lined] = self.blend(starts, ends, 2 * rng.random(len(ends)) - 0.5, rng)
         return children
 
     def blend(self, start: Genomes, end: Genomes, weight: PerRow, rng: Generator) -> Genomes:

@@ -63,7 +63,7 @@ class Archive:
         if len(self._signs) > 1:
             self._add_to_front(genomes, scores, artifacts, before)
             return
-        row = int(scores.order()[0])
+        row = scores.best()
         rows, best = slice(row, row + 1), self.best
         value = scores.objectives.item(row, 0)
         violation = scores[rows].violation.item() if scores.constrained else 0.0

@@ -55,7 +55,7 @@ class Rastrigin(ShiftedFunction):
     bound = 5.12
 
     def formula(self, z: Floats) -> Floats:
-        return np.asarray((z * z + 10 - 10 * np.cos(2 * np.pi * z)).sum(axis=-1))
+        return np.asarray(np.vecdot(z, z) + 10 * (z.shape[-1] - np.cos(2 * np.pi * z).sum(axis=-1)))
 
 
 class Rosenbrock(ShiftedFunction):

@@ -7,6 +7,7 @@ from metaheur.arrays import Floats, Genomes, Integers
 from metaheur_problems.fuzzy.bgfs.rule_encoding import CLASS, OR, WEIGHT, WEIGHT_STEPS
 
 _BLOCK = 1024
+_OWN, _RIVAL, _FIRING = range(3)
 _ZERO, _ONE = np.float32(0), np.float32(1)
 _QUARTER, _FAINT = np.float32(0.25), np.float32(0.01)
 
@@ -16,7 +17,7 @@ def measure(
     tables: Genomes,
     degrees: Floats,
     offsets: Integers,
-    members: Floats,
+    bounds: Integers,
     weights: Floats,
     fallback: int,
     out: Floats,
@@ -31,61 +32,83 @@ def measure(
         tables: `(n, rules, features + 3)`, as `RuleEncoding` decodes them.
         degrees: `(sets, rows)`.
         offsets: the number of each feature's first set.
-        members: `(classes, rows)`, 1 where the row is of the class and otherwise 0.
+        bounds: the rows are sorted by class, and class c has those from `bounds[c]` to the next.
         fallback: the class of rows that fire no rule. Its share is of the rows that it gets right.
     """
-    rows = degrees.shape[1]
-    firing = np.empty(_BLOCK, dtype=np.float32)
-    own, rival = np.empty(_BLOCK, dtype=np.float32), np.empty(_BLOCK, dtype=np.float32)
+    count, width = tables.shape[1], len(offsets)
+    terms, lengths = np.empty((count, width), dtype=np.int64), np.empty(count, dtype=np.int64)
+    scratch = np.empty((3, _BLOCK), dtype=np.float32)
     for index in range(len(tables)):
-        credit, coverage, conditions, defaulted = 0.0, 0.0, 0, 0.0
-        for begin in range(0, rows, _BLOCK):
-            size, conditions = min(_BLOCK, rows - begin), 0
-            for row in range(size):
-                own[row] = rival[row] = _ZERO
-            for rule in tables[index]:
-                length = _fire(rule, degrees, offsets, begin, firing[:size]) if rule[WEIGHT] else 0
-                if length:
-                    conditions += length
-                    weight = np.float32(rule[WEIGHT] / WEIGHT_STEPS)
-                    member = members[rule[CLASS], begin : begin + size]
-                    for row in range(size):
-                        strength = weight * firing[row]
-                        own[row] = max(own[row], strength * member[row])
-                        rival[row] = max(rival[row], strength * (_ONE - member[row]))
+        table, conditions = tables[index], 0
+        for rule in range(count):
+            lengths[rule] = 0
+            for feature in range(width if table[rule, WEIGHT] else 0):
+                if table[rule, feature] > 0:
+                    terms[rule, lengths[rule]] = offsets[feature] + table[rule, feature] - 1
+                    lengths[rule] += 1
+            conditions += lengths[rule]
 
-            earned = covered = left = _ZERO
-            block, member = weights[begin : begin + size], members[fallback, begin : begin + size]
-            for row in range(size):
-                total = own[row] + rival[row]
-                counted = block[row] * np.float32(total > _ZERO)
-                miss = (rival[row] + _FAINT) / (total + _FAINT + _FAINT)
-                right, brier = np.float32(own[row] > rival[row]), _ONE - miss * miss
-                earned += counted * (brier + _QUARTER * (right - brier))
-                covered += counted
-                left += (block[row] - counted) * member[row]
-            credit += float(earned)
-            coverage += float(covered)
-            defaulted += float(left)
+        credit = coverage = defaulted = 0.0
+        for code in range(len(bounds) - 1):
+            for begin in range(bounds[code], bounds[code + 1], _BLOCK):
+                end = min(begin + _BLOCK, bounds[code + 1])
+                _strengths(table, terms, lengths, code, degrees, begin, end, scratch)
+                earned, covered, left = _credit(scratch[_OWN], scratch[_RIVAL], weights[begin:end])
+                credit += earned
+                coverage += covered
+                defaulted += left * (code == fallback)
         out[index, 0], out[index, 1] = credit, coverage
         out[index, 2], out[index, 3] = conditions, defaulted
 
 
-@njit(cache=True, nogil=True, fastmath=True, inline="always")
-def _fire(rule: Genomes, degrees: Floats, offsets: Integers, begin: int, firing: Floats) -> int:
-    """Fill `firing` for the rows from `begin`, and return the rule's number of conditions."""
-    length = 0
-    for feature in range(len(offsets)):
-        if rule[feature] > 0:
-            term = degrees[offsets[feature] + rule[feature] - 1, begin : begin + len(firing)]
-            if length == 0:
-                for row in range(len(firing)):
-                    firing[row] = term[row]
-            elif rule[OR]:
-                for row in range(len(firing)):
-                    firing[row] = max(firing[row], term[row])
-            else:
-                for row in range(len(firing)):
-                    firing[row] = min(firing[row], term[row])
-            length += 1
-    return length
+@njit(cache=True, nogil=True, fastmath=True)
+def _strengths(
+    table: Genomes,
+    terms: Integers,
+    lengths: Integers,
+    code: int,
+    degrees: Floats,
+    begin: int,
+    end: int,
+    scratch: Floats,
+) -> None:
+    """For some rows of one class, fill in the strongest of its own rules and of the others."""
+    # Unsigned indices need no check for counting from the end, which would bar vector instructions.
+    size, first = np.uint64(end - begin), np.uint64(begin)
+    for row in range(size):
+        scratch[_OWN, row] = scratch[_RIVAL, row] = _ZERO
+    for rule in range(len(table)):
+        length, weight = lengths[rule], np.float32(table[rule, WEIGHT] / WEIGHT_STEPS)
+        side = _OWN if table[rule, CLASS] == code else _RIVAL
+        if table[rule, OR] or length < 2:  # An OR is as strong as its conditions taken one by one.
+            for place in range(length):
+                term = terms[rule, place]
+                for row in range(size):
+                    scratch[side, row] = max(
+                        scratch[side, row], weight * degrees[term, first + row]
+                    )
+            continue
+        one, other = terms[rule, 0], terms[rule, 1]
+        for row in range(size):
+            scratch[_FIRING, row] = min(degrees[one, first + row], degrees[other, first + row])
+        for place in range(2, length):
+            term = terms[rule, place]
+            for row in range(size):
+                scratch[_FIRING, row] = min(scratch[_FIRING, row], degrees[term, first + row])
+        for row in range(size):
+            scratch[side, row] = max(scratch[side, row], weight * scratch[_FIRING, row])
+
+
+@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+def _credit(own: Floats, rival: Floats, weights: Floats) -> tuple[float, float, float]:
+    """The weighted credit of some rows, the weight of those covered, and that of the rest."""
+    earned = covered = left = _ZERO
+    for row in range(len(weights)):
+        total = own[row] + rival[row]
+        counted = weights[row] if total > _ZERO else _ZERO
+        miss = (rival[row] + _FAINT) / (total + _FAINT + _FAINT)
+        right, brier = _ONE if own[row] > rival[row] else _ZERO, _ONE - miss * miss
+        earned += counted * (brier + _QUARTER * (right - brier))
+        covered += counted
+        left += weights[row] - counted
+    return float(earned), float(covered), float(left)

@@ -50,6 +50,9 @@ class RuleSetup:
         self.rules = 2 * classes + 2 if rules is None else integer("rules", rules, 1, MAX_RULES)
         rng = np.random.default_rng([integer("seed", seed, 0), *b"rows"])
         rows, weights = training.sample(integer("max_rows", max_rows, classes), rng)
+        order = training.codes[rows].argsort(kind="stable")
+        rows, weights = rows[order], weights[order]
+        self.bounds = training.codes[rows].searchsorted(np.arange(classes + 1))
         self.cost = number("condition_cost", condition_cost, 0, 1e6) / len(rows)
         self.values = training.values.take(rows, axis=1)
         self.weights = weights.astype(np.float32)
@@ -106,7 +109,7 @@ class RuleSearch:
     def _measure(self, tables: Genomes) -> Floats:
         out, setup = np.empty((len(tables), 4)), self._setup
         offsets, fallback = self.encoding.offsets, int(setup.training.priors.argmax())
-        measure(tables, self._degrees, offsets, setup.members, setup.weights, fallback, out)
+        measure(tables, self._degrees, offsets, setup.bounds, setup.weights, fallback, out)
         return out.T
 
     def _affinity(self) -> Floats:
