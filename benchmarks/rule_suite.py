@@ -115,7 +115,7 @@ def main():
     for warm_up in (FuzzyRuleClassifier(), BGFSClassifier(budget=1)):  # Compiles the kernels.
         warm_up.fit(*read(arguments.data, "iris"))
     if arguments.optimizers:
-        among_optimizers(arguments.data, splits=[1])
+        among_optimizers(arguments.data, splits=[1, 2])
     else:
         against_peers(arguments.data)
 

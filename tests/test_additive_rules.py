@@ -154,10 +154,13 @@ def test_the_engines_searches_improve_on_the_greedy_start():
     assert refined.objective_ < greedy.objective_
 
 
-def test_a_features_sets_can_be_named_or_fixed():
+def test_a_features_sets_can_be_named_or_fixed(tmp_path):
     X, y = planted(1000, np.random.default_rng(0))
     sets = {"c2": {"raised": (75, np.inf), "normal": (30, 65), "faint": 10}, 5: ("slow", "fast")}
-    used = FuzzyRuleClassifier(sets=sets, random_state=0).fit(X, y).model_.sets
+    FuzzyRuleClassifier(sets=sets, random_state=0).fit(X, y).save(tmp_path / "model.json")
+    model = FuzzyRuleClassifier.load(tmp_path / "model.json")
+    used = model.model_.sets
+    assert model.sets == sets
     assert {each.name for each in used if each.feature == 5} <= {"slow", "fast"}
     assert {s.name: s.parameters for s in used}["raised"] == (65, 75, np.inf, np.inf)
 

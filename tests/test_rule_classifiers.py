@@ -20,7 +20,7 @@ import metaheur as mh
 from metaheur_problems.fuzzy import BGFSClassifier, FuzzyRuleClassifier, rules
 
 matplotlib.use("agg")
-QUICK = {FuzzyRuleClassifier: {"budget": 20}, BGFSClassifier: {"budget": 3, "rule_budget": 300}}
+QUICK = {FuzzyRuleClassifier: {"budget": 20}, BGFSClassifier: {"budget": 3, "rule_budget": 600}}
 FIXTURES = Path(__file__).parent / "fixtures"
 
 
@@ -130,7 +130,7 @@ def test_weights_move_the_answer_and_a_zero_weight_removes_a_row(make):
     plain, tilted = make().fit(X, y), make(class_weight={"ill": 20}).fit(X, y)
     assert (tilted.predict(X) == "ill").sum() > 1.2 * (plain.predict(X) == "ill").sum()
     weighted = make().fit(X, y, sample_weight=np.where(y == "ill", 20, 1))
-    assert str(weighted) == str(tilted)
+    np.testing.assert_allclose(weighted.predict_proba(X), tilted.predict_proba(X))
     assert str(make().fit(X, y, sample_weight=np.arange(400) < 300)) == str(
         make().fit(X[:300], y[:300])
     )
@@ -237,3 +237,57 @@ def test_a_failed_save_leaves_the_old_file(make, tmp_path, monkeypatch):
     with pytest.raises(OSError, match="no space"):
         make().fit(*patients()).save(tmp_path / "model.json")
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
+
+
+HALVES = np.arange(200) % 2
+
+
+@pytest.mark.parametrize(
+    ("fitted", "predicted"),
+    [
+        ([False, True], [0.0, 1.0]),
+        ([False, True], ["FALSE", "TRUE"]),
+        ([0, 1], np.array([False, True], dtype=object)),
+        (pd.Categorical(["01", "02"]), [1, 2]),
+        (pd.Categorical([0.1, 0.7]), np.float32([0.1, 0.7])),
+        (pd.Categorical(["NA", "EU"]), ["NA", "EU"]),
+        ([None, "yes"], [None, "yes"]),
+    ],
+)
+def test_a_two_valued_column_keeps_its_meaning_in_any_spelling(make, fitted, predicted):
+    before, after = (pd.Series(each).iloc[HALVES].to_frame("a") for each in (fitted, predicted))
+    assert make().fit(before, HALVES).score(after, HALVES) == 1
+
+
+def test_a_code_for_unknown_does_not_hide_the_rest_of_its_column(make):
+    X = np.append(9999, HALVES[1:])[:, None]
+    assert make().fit(X, HALVES).score(X, HALVES) > 0.99
+
+
+def test_support_and_confidence_are_of_the_real_rows_whatever_the_class_weights(make):
+    X, y = patients()
+    model = make(class_weight={"ill": 9}).fit(X, y)
+    for rule, firing in zip(model.rules_, model.model_.firing(model.model_.read(X)), strict=True):
+        expected = firing.mean(), firing[y == rule.label].sum() / firing.sum()
+        assert (rule.support, rule.confidence) == pytest.approx(expected, rel=1e-4)
+
+
+def test_balanced_classes_are_balanced_in_their_sample_weights(make):
+    X, y = patients()
+    weights = np.where(y == "ill", np.arange(400) < 40, 3)
+    assert make(class_weight="balanced").fit(X, y, weights).model_.priors == pytest.approx(
+        [0.5] * 2
+    )
+
+
+@pytest.mark.parametrize(
+    ("y", "options", "message"),
+    [
+        (["a", "b", np.nan], {}, "missing labels"),
+        ([1, "a", 1], {}, "mixes labels"),
+        ([0, 1, 1], {"class_weight": {0: np.inf}}, "class_weight must be finite"),
+    ],
+)
+def test_bad_labels_or_weights_are_named(make, y, options, message):
+    with pytest.raises(ValueError, match=message):
+        make(**options).fit([[1], [2], [3]], y)

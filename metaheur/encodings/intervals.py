@@ -36,7 +36,7 @@ class _Interval(Encoding):
         self._refuse(self.log & (self.low <= 0), "a log scale needs bounds above zero")
         self._free = np.flatnonzero(self.low < self.high)
         self._floor, self._ceiling = _shared(self.low), _shared(self.high)
-        self._common = self.low.max(), self.high.min()
+        self._common = float(self.low.max()), float(self.high.min())
         self._origin = self._warp(self._floor - self._margin)
         self._span = self._warp(self._ceiling + self._margin) - self._origin
         self._spans = np.full(len(self.low), self._span)
@@ -80,7 +80,8 @@ class _Interval(Encoding):
 
     def blend(self, start: Genomes, end: Genomes, weight: PerRow, rng: Generator) -> Genomes:
         share = column(weight)
-        steps = (self._warp(start) - self._warp(end)) * (1 - share)
+        steps = np.subtract(self._warp(start), self._warp(end), dtype=float)
+        steps *= 1 - share
         values = self._shift(end, steps)
         if np.count_nonzero(share) < len(share):  # Rounding would miss `start` by a little.
             values = np.where(share == 0, start, values)
@@ -146,7 +147,11 @@ class Real(_Interval):
     def valid(self, genomes: Genomes) -> Mask:
         # The engine asks of every batch, and two extremes settle it for a box with equal sides.
         low, high = self._common
-        if len(genomes) and low <= genomes.min() and genomes.max() <= high:
+        if (
+            len(genomes)
+            and low <= genomes.item(genomes.argmin())
+            and genomes.item(genomes.argmax()) <= high
+        ):
             return np.ones(len(genomes), dtype=bool)
         return super().valid(genomes)
 

@@ -19,8 +19,9 @@ Selection: TypeAlias = Callable[[Scores, int, "Generator"], Integers]
 
 def tournament_selection(scores: Scores, n: int, rng: Generator, *, size: int = 3) -> Integers:
     """Each parent is the best of `size` random rows. The earlier row wins a tie."""
-    places: Integers = draw_below(len(scores), (size, n), rng).min(axis=0)
-    return scores.order()[places]
+    # The least of `size` uniform draws is distributed as this, which takes only one.
+    places = (1 - (1 - rng.random(n)) ** (1 / size)) * len(scores)
+    return scores.order().take(places.astype(np.intp))
 
 
 def rank_selection(scores: Scores, n: int, rng: Generator) -> Integers:

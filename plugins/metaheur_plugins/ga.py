@@ -22,7 +22,7 @@ class GA:
     """A genetic algorithm: select, cross, mutate, and keep the best.
 
     Attributes:
-        population: its size. By default it grows with the budget, from 8 to 100.
+        population: its size. By default it grows with the budget, from 9 to 110.
         selection: a function from `metaheur.operators`, its short name, or one of your own.
         crossover: likewise. "native" is the encoding's own.
         mutation: likewise.
@@ -60,7 +60,7 @@ class GA:
     def _evolve(self, task: Task, rng: Generator) -> Search:
         encoding = task.encoding
         select, cross, mutate = self._operators()
-        size = self.population or max(task.population(), 2 * self._carried)
+        size = self.population or max(round(1.1 * task.population()), 2 * self._carried)
         bred = size - self._carried
         novel = _Novelty(task, rng).of if self.avoid_repeats else np.asarray
 
@@ -125,8 +125,9 @@ class _Novelty:
 
     def __init__(self, task: Task, rng: Generator) -> None:
         self._encoding, self._rng = task.encoding, rng
-        self._seen = Seen() if task.budget is None else Seen(task.budget)
         levels = task.encoding.levels
+        # A continuous genome repeats only its recent ancestors, and a small memory is faster.
+        self._seen = Seen(256 if levels is None else task.budget or 8192)
         self._left = math.inf if levels is None else round(2 ** min(np.log2(levels).sum(), 100))
 
     def of(self, children: Genomes) -> Genomes:

@@ -9,19 +9,27 @@ from metaheur_problems.fuzzy.sets import FuzzySet
 from metaheur_problems.tables.features import Feature
 
 _LEVELS = np.linspace(0, 1, 101)
+_FAR = 20
 
 
 class Axis:
     """One feature.
 
     Attributes:
+        span: its range, without far outliers.
         distinct: how many different numbers it has; 0 if it is categorical.
         crisp: a set for each of its categories.
     """
 
     def __init__(self, index: int, feature: Feature, values: Floats) -> None:
-        self.index, self.name, self.span = index, feature.name, feature.span
+        self.index, self.name = index, feature.name
         distinct = np.unique(values)
+        # A far outlier, such as 9999 for "unknown", would stretch the scale for all the rest.
+        low, high = np.quantile(values, [0.05, 0.95], method="nearest")
+        if reach := _FAR * (high - low):
+            distinct = distinct[(distinct >= low - reach) & (distinct <= high + reach)]
+        self.span = float(distinct[0]), float(distinct[-1])
+        values = values.clip(*self.span)
         self.distinct = len(distinct) if feature.categories is None else 0
         self.crisp = tuple(
             FuzzySet(index, code, name, "category", (float(code),))

@@ -19,6 +19,8 @@ _GREY = "0.85"
 
 def plot_sets(model: RuleModel, values: Floats) -> Figure:
     """One panel for each feature that a rule uses."""
+    if not values.size:
+        raise ValueError("X has no rows to draw histograms of")
     sets = model.sets
     used = sorted({each.feature for each in sets})
     columns = min(max(len(used), 1), 3)

@@ -160,7 +160,8 @@ class RuleModel(ABC):
         for index in sorted({each.feature for each in sets}):
             feature, own = self.features[index], [each for each in sets if each.feature == index]
             if feature.categories is not None:
-                yield f"  {feature.name}: an empty cell counts as {feature.categories[0]}"
+                filled = f"{'not ' * (feature.fill < 0)}{feature.categories[0]}"
+                yield f"  {feature.name}: an empty cell counts as {filled}"
                 continue
             low, high = own[0].span
             limits = f"values are limited to {low:.15g} .. {high:.15g}; " * bool(np.isfinite(low))

@@ -42,10 +42,16 @@ class FuzzySet:
                 return f"0 up to {a}, rising to 1 at {b}"
             return f"0 at {a}, 1 {f'at {b}' if b == c else f'from {b} to {c}'}, 0 at {d}"
         rise, fall = half_points(self.shape, self.parameters)
+        offset = max(abs(low), abs(high)) / (high - low or 1)  # A timestamp needs more digits.
+        digits = 5 + int(math.log10(offset)) if offset > 1 else 5
         if rise <= low:
-            where = "everywhere" if fall >= high else f"below {fall:.5g}"
+            where = "everywhere" if fall >= high else f"below {fall:.{digits}g}"
         else:
-            where = f"above {rise:.5g}" if fall >= high else f"from {rise:.5g} to {fall:.5g}"
+            where = (
+                f"above {rise:.{digits}g}"
+                if fall >= high
+                else f"from {rise:.{digits}g} to {fall:.{digits}g}"
+            )
         return f"over one half {where}; {self.shape}({', '.join(spelled)})"
 
 

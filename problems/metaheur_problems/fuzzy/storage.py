@@ -152,10 +152,18 @@ def _literal(value: Any) -> str | None:
     with np.printoptions(legacy="1.25"):  # So that NumPy's numbers are written as plain ones.
         text = repr(value)
     try:
-        ast.literal_eval(text)
+        tree = _Infinities().visit(ast.parse(text, mode="eval"))
+        ast.literal_eval(tree)
     except (ValueError, SyntaxError):
         return None
-    return text
+    return ast.unparse(tree)
+
+
+class _Infinities(ast.NodeTransformer):
+    """`inf` is a name rather than a literal. As a constant, it is written 1e309."""
+
+    def visit_Name(self, node: ast.Name) -> ast.expr:
+        return ast.Constant(math.inf) if node.id == "inf" else node
 
 
 def _spelled(numbers: tuple[float, ...]) -> list[float | str]:

@@ -19,11 +19,14 @@ class Training:
         values: shape `(features, rows)`, with empty cells filled.
         classes: the sorted labels.
         codes: each row's place among them.
-        weights: each row's weight. They sum to 1.
+        frequencies: each row's share of the sample weight.
+        weights: each row's share once that is multiplied by its class's `emphasis`.
         priors: each class's share of the weight.
     """
 
-    def __init__(self, X: Any, y: ArrayLike, weights: Floats | None = None) -> None:
+    def __init__(
+        self, X: Any, y: ArrayLike, weights: Floats | None = None, emphasis: Floats | float = 1.0
+    ) -> None:
         labels = np.asarray(y)
         if labels.shape != (len(X),) or not len(X):
             raise ValueError(f"y must have one label for each of {len(X)} rows, not {labels.shape}")
@@ -35,7 +38,8 @@ class Training:
         if len(self.classes) < 2:
             raise ValueError("y holds only one class, so there is nothing to learn")
         weights = np.ones(len(labels)) if weights is None else weights
-        self.weights: Floats = weights / weights.sum()
+        self.frequencies: Floats = weights / weights.sum()
+        self.weights: Floats = weights * emphasis / (weights * emphasis).sum()
         self.priors = np.bincount(self.codes, self.weights)
         self.axes = [
             Axis(index, each, self.values[index]) for index, each in enumerate(self.features)

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Hashable
+from collections.abc import Collection, Hashable
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -42,7 +42,10 @@ def holds_numbers(column: Column) -> bool:
 
 def as_numbers(column: Column) -> Floats:
     """The cells as floats, with NaN for the missing. Any other cell is an error that names it."""
-    if column.dtype.kind in "iufb" or pd.api.types.infer_dtype(column) in _NUMBER_OBJECTS:
+    if column.dtype.kind in "iufb" or pd.api.types.infer_dtype(column) in (
+        *_NUMBER_OBJECTS,
+        "boolean",
+    ):
         values = column.to_numpy(dtype=float, na_value=np.nan)
         wrong = np.abs(values) > LARGEST
     else:
@@ -61,8 +64,11 @@ def as_numbers(column: Column) -> Floats:
     return values
 
 
-def as_text(column: Column) -> Column:
-    """The cells as a categorical of trimmed text. 1 and 1.0 are one category."""
+def as_text(column: Column, known: Collection[str] = ()) -> Column:
+    """The cells as a categorical of trimmed text. 1 and 1.0 are one category.
+
+    A word such as "NA" is missing, unless it is `known` or the column declares it as a category.
+    """
     if column.dtype.kind in "mMc":
         raise ValueError(
             f"column {column.name!r} holds {column.dtype} values; turn them into numbers or text"
@@ -73,12 +79,24 @@ def as_text(column: Column) -> Column:
         raise TypeError(
             f"in column {column.name!r}, each argument must be a string or a number: {error}"
         ) from None
-    merged, names = pd.factorize(np.array([_spelling(each) for each in distinct], dtype=object))
+    spelled = [_spelling(each) for each in distinct]
+    missing = ("",) if isinstance(column.dtype, pd.CategoricalDtype) else MISSING
+    kept = [None if text.casefold() in missing and text not in known else text for text in spelled]
+    merged, names = pd.factorize(np.array(kept, dtype=object))
     text = pd.Categorical.from_codes(np.append(merged, -1)[codes], pd.Index(names, dtype=object))
     return pd.Series(text, index=column.index, name=column.name)
 
 
-def _spelling(value: Hashable) -> str | None:
+def loose_key(text: str) -> str | float:
+    """What a category still has in common with itself after a change of dtype or letter case."""
+    folded = text.casefold()
+    try:
+        number = float({"true": "1", "false": "0"}.get(folded, folded))
+    except ValueError:
+        return folded
+    return number if number.is_integer() else float(f"{number:.7g}")
+
+
+def _spelling(value: Hashable) -> str:
     whole = isinstance(value, float | np.floating) and float(value).is_integer()
-    text = unicodedata.normalize("NFC", f"{value:.0f}" if whole else str(value)).strip()
-    return None if text.casefold() in MISSING else text
+    return unicodedata.normalize("NFC", f"{value:.0f}" if whole else str(value)).strip()

@@ -19,12 +19,14 @@ from metaheur_problems.tables.reader import MAX_CLASSES
 
 def training_table(
     estimator: Any, X: Any, y: ArrayLike, sample_weight: ArrayLike | None
-) -> tuple[pd.DataFrame, NDArray[Any], Floats]:
-    """The rows that have any weight, their labels and their weights. Notes the columns seen."""
+) -> tuple[pd.DataFrame, NDArray[Any], Floats, Floats]:
+    """The rows that count, with their labels, sample and class weights. Notes the columns."""
     table = X if hasattr(X, "columns") else _array(X)
     validate_data(estimator, table, y, skip_check_array=True)
     estimator._named = hasattr(X, "columns")
-    frame, labels = as_frame(table), column_or_1d(np.asarray(y), warn=True)
+    # NumPy would turn a list's NaN, or its numbers among text, into text.
+    labels = column_or_1d(np.asarray(y, object if isinstance(y, list | tuple) else None), warn=True)
+    frame = as_frame(table)
     check_consistent_length(frame, labels)
     if frame.empty:
         raise ValueError(f"X has the shape {frame.shape}; it needs rows and columns")
@@ -42,13 +44,19 @@ def training_table(
     weights = np.ones(len(labels)) if sample_weight is None else np.asarray(sample_weight, float)
     if weights.shape != labels.shape or not (np.isfinite(weights) & (weights >= 0)).all():
         raise ValueError(f"sample_weight must be {len(labels)} finite numbers, none negative")
-    if estimator.class_weight is not None:
-        weights = weights * compute_sample_weight(estimator.class_weight, labels)
-    if not (weights >= 0).all() or not weights.any():
-        raise ValueError("the weights are all zero, or a class_weight is negative")
-    kept = weights > 0
-    weights = weights / weights.max()
-    return (frame, labels, weights) if kept.all() else (frame[kept], labels[kept], weights[kept])
+    balanced = isinstance(estimator.class_weight, str) and estimator.class_weight == "balanced"
+    if balanced:
+        totals = pd.Series(weights).groupby(labels).transform("sum").to_numpy()
+        emphasis = 1 / np.where(totals > 0, totals, 1)
+    else:
+        emphasis = compute_sample_weight(estimator.class_weight, labels)
+    if not (np.isfinite(emphasis) & (emphasis >= 0)).all():
+        raise ValueError(f"class_weight must be finite and not negative: {estimator.class_weight}")
+    kept = (weights > 0) & (emphasis > 0)
+    if not kept.any():
+        raise ValueError("every row's weight is zero")
+    frame = frame if kept.all() else frame[kept]
+    return frame, labels[kept], weights[kept] / weights.max(), emphasis[kept] / emphasis.max()
 
 
 def prediction_table(estimator: Any, X: Any) -> Any:

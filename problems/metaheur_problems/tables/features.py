@@ -9,7 +9,7 @@ import pandas as pd
 
 from metaheur.arrays import Floats
 from metaheur.checks import suggestion
-from metaheur_problems.tables.cells import Column, as_numbers, as_text, holds_numbers
+from metaheur_problems.tables.cells import Column, as_numbers, as_text, holds_numbers, loose_key
 
 MAX_CATEGORIES = 50
 
@@ -34,23 +34,30 @@ class Feature:
     def learn(cls, column: Column) -> "Feature":
         """Learn from a column's training rows."""
         if holds_numbers(column):
-            values = as_numbers(column)
-            known = values[~np.isnan(values)] if not np.isnan(values).all() else np.zeros(1)
-            # A value of the column itself, so that it prints as briefly as the data does.
-            median = np.quantile(known, 0.5, method="lower")
-            return cls(str(column.name), float(median), (float(known.min()), float(known.max())))
+            known = as_numbers(column)
+            known = known[~np.isnan(known)]
+            if len(known):
+                # A value of the column itself, so that it prints as briefly as the data does.
+                median = float(np.quantile(known, 0.5, method="lower"))
+                return cls(str(column.name), median, (float(known.min()), float(known.max())))
         counts = as_text(column).value_counts()
         ranked = sorted((-count, str(name)) for name, count in counts.items() if count > 1)
         categories = tuple(name for _, name in ranked[:MAX_CATEGORIES])
-        return cls(str(column.name), 0.0, (-1.0, float(len(categories))), categories)
+        # A column with one value and blanks is a tick box, where a blank means the opposite.
+        fill = 0.0 if len(categories) > 1 else -1.0
+        return cls(str(column.name), fill, (-1.0, float(len(categories))), categories)
 
     def read(self, column: Column) -> Floats:
         """A column's cells as numbers, with none missing."""
         if self.categories is None:
             values = as_numbers(column)
             return np.where(np.isnan(values), self.fill, values)
-        text = as_text(column)
-        places = pd.Index(self.categories, dtype=object).get_indexer(text.cat.categories)
+        text = as_text(column, self.categories)
+        exact = {name: place for place, name in enumerate(self.categories)}
+        loose = {loose_key(name): place for name, place in exact.items()}
+        if len(loose) < len(exact):  # Some differ only in spelling, so spelling matters.
+            loose = {}
+        places = [exact.get(name, loose.get(loose_key(name), -1)) for name in text.cat.categories]
         return np.append(places, self.fill)[text.cat.codes]
 
 

@@ -85,7 +85,7 @@ class FuzzyRuleClassifier(RuleClassifier):
         draft = refine(objective, draft, limits, optimizer, budget, rng)
         self.objective_ = objective.total(draft) / len(rows)
         model = _rounded(objective, draft, training)
-        return model.measured(training.values, training.codes, training.weights)
+        return model.measured(training.values, training.codes, training.frequencies)
 
 
 def _rounded(objective: Objective, draft: Draft, training: Training) -> AdditiveModel:

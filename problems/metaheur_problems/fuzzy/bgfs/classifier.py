@@ -38,6 +38,7 @@ class BGFSClassifier(RuleClassifier):
 
     Attributes:
         result_: the membership search's `Result`. Its `value` is this model's training accuracy.
+            None if no column is usable.
     """
 
     model_type = MamdaniModel
@@ -71,6 +72,7 @@ class BGFSClassifier(RuleClassifier):
 
     def _learn(self, training: Training, rng: Generator) -> MamdaniModel:
         outer, inner = self._optimizers()
+        self.result_: mh.Result | None = None
         if not training.usable:
             return MamdaniModel(
                 training.features, training.classes, tuple(training.priors.tolist()), ()

@@ -33,8 +33,9 @@ def fis_text(model: MamdaniModel, name: str) -> str:
         "DefuzzMethod='centroid'",
     ]
     names = _names([*(each.name for each in model.features), *(f"is_{c}" for c in model.classes)])
-    for index, (feature, own) in enumerate(zip(model.features, sets, strict=True)):
-        low, high = feature.span
+    spans = _spans(model)
+    for index, own in enumerate(sets):
+        low, high = spans[index]
         high = high if high > low else low + max(abs(low), 1)
         everything = "any", "trapmf", (2 * low - high, low, high, 2 * high - low)
         terms = [_term(each, high - low) for each in own] or [everything]
@@ -56,8 +57,13 @@ def fis_text(model: MamdaniModel, name: str) -> str:
 
 def fis_inputs(model: MamdaniModel, values: Floats) -> Floats:
     """Rows by features, limited to the training range, as `evalfis` must be given them."""
-    low, high = np.array([each.span for each in model.features]).T
+    low, high = np.array(_spans(model)).T
     return values.T.clip(low, high)
+
+
+def _spans(model: MamdaniModel) -> list[tuple[float, float]]:
+    limited = {each.feature: each.span for each in model.sets if each.shape != "category"}
+    return [limited.get(index, feature.span) for index, feature in enumerate(model.features)]
 
 
 def _term(own: FuzzySet, width: float) -> Term:

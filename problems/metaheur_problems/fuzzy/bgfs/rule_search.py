@@ -104,7 +104,7 @@ class RuleSearch:
                 rules.setdefault(attrs.evolve(rule, weight=0), rule)
         priors = tuple(training.priors.tolist())
         model = MamdaniModel(training.features, training.classes, priors, tuple(rules.values()))
-        return model.measured(training.values, training.codes, training.weights)
+        return model.measured(training.values, training.codes, training.frequencies)
 
     def _measure(self, tables: Genomes) -> Floats:
         out, setup = np.empty((len(tables), 4)), self._setup
