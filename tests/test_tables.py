@@ -74,7 +74,7 @@ def test_a_gzipped_file_is_read_and_rows_with_no_label_are_counted(tmp_path):
         ),
         ("x,class\n" + "".join(f"{n},0\n-,1\n-,0\n" for n in range(40)), {}, "line 3 has '-'"),
         ("1.0,1.0,a\n2,3,b\n", {}, "must name the columns"),
-        (gzip.compress(CLEAN.encode())[:10] + b"\xff" * 9, {"name": "t.csv.gz"}, "cannot read"),
+        (gzip.compress(b"", mtime=0)[:10] + b"\xff" * 9, {"name": "t.csv.gz"}, "cannot read"),
         (CLEAN.encode("cp1252"), {}, "not UTF-8"),
         (CLEAN.encode("utf-16"), {}, "not UTF-8"),
         (CLEAN.replace("no", "yes"), {}, "nothing to learn"),
