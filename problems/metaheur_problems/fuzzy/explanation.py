@@ -24,8 +24,9 @@ def explain(model: RuleModel, values: Floats, index: "pd.Index[Any] | None") -> 
         firing[:, -1] = ~firing[:, :-1].any(axis=1)
         order = np.argsort(-firing * weights, axis=1, kind="stable")
         rows, places = np.take_along_axis(firing, order, axis=1).nonzero()
-        lines, ranked = order[rows, places], np.sort(model.evidence(own), axis=0)
-        decided, margin = model.decide(own)[rows], (ranked[-1] - ranked[-2])[rows]
+        evidence = model.evidence(own)
+        lines, ranked = order[rows, places], np.sort(evidence, axis=0)
+        decided, margin = model.winners(evidence)[rows], (ranked[-1] - ranked[-2])[rows]
         parts.append((rows + block.start, decided, margin, lines, firing[rows, lines]))
     rows, decided, margin, lines, fired = map(np.concatenate, zip(*parts, strict=True))
     return pd.DataFrame(

@@ -94,14 +94,19 @@ class RuleModel(ABC):
 
     def decide(self, values: Floats) -> Integers:
         """Each row's class, as its place among the classes."""
+        return self.winners(self.evidence(values))
+
+    def winners(self, evidence: Floats) -> Integers:
+        """What `decide` gives, from evidence that is already at hand."""
         order = np.argsort(-np.array(self.priors), kind="stable")
-        places: Integers = self.evidence(values)[order].argmax(axis=0)
+        places: Integers = evidence[order].argmax(axis=0)
         return order.take(places)
 
     def probabilities(self, values: Floats) -> Floats:
         """Shape `(rows, classes)`. The class that `decide` gives is strictly the most probable."""
-        shares = self.shares(values)
-        shares[self.decide(values), np.arange(values.shape[1])] *= 1 + 1e-12
+        evidence = self.evidence(values)
+        shares = self.shares(evidence)
+        shares[self.winners(evidence), np.arange(values.shape[1])] *= 1 + 1e-12
         return np.asarray((shares / shares.sum(axis=0)).T)
 
     def firing(self, values: Floats) -> Floats:
@@ -137,7 +142,7 @@ class RuleModel(ABC):
         """For each class and row, a number. The greatest in a row decides it."""
 
     @abstractmethod
-    def shares(self, values: Floats) -> Floats:
+    def shares(self, evidence: Floats) -> Floats:
         """For each class and row, a number in proportion to its probability."""
 
     @abstractmethod

@@ -20,9 +20,8 @@ class AdditiveModel(RuleModel):
             votes[code] += np.float64(rule.weight) * firing
         return votes
 
-    def shares(self, values: Floats) -> Floats:
-        votes = self.evidence(values)
-        return np.asarray(np.exp(votes - votes.max(axis=0)))
+    def shares(self, evidence: Floats) -> Floats:
+        return np.asarray(np.exp(evidence - evidence.max(axis=0)))
 
     def method(self) -> str:
         bases = (f"{label} {bias:g}" for label, bias in zip(self.classes, self.biases, strict=True))

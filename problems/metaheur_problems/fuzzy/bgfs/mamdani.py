@@ -29,21 +29,25 @@ class MamdaniModel(RuleModel):
 
     def outputs(self, values: Floats) -> Floats:
         """Each output's centroid, of shape `(classes, rows)`; one half if no rule fires."""
-        yes: Floats = self.evidence(values).astype(float)
-        ranked: Floats = np.partition(yes, -2, axis=0)
-        first = yes.max(axis=0)
-        no = np.where(yes == first, ranked[-2], first)
-        # A triangle cut off at height h keeps a share h (2 - h) of its area.
-        area, total = yes * (2 - yes), yes * (2 - yes) + no * (2 - no)
-        return np.asarray(np.divide(area, total, out=np.full(yes.shape, 0.5), where=first > 0))
+        return _centroids(self.evidence(values))
 
-    def shares(self, values: Floats) -> Floats:
+    def shares(self, evidence: Floats) -> Floats:
         """The defuzzified outputs, or the classes' priors where no rule fires."""
-        fired = self.evidence(values).any(axis=0)
-        return np.where(fired, self.outputs(values), np.array(self.priors)[:, None])
+        return np.where(evidence.any(axis=0), _centroids(evidence), np.array(self.priors)[:, None])
 
     def method(self) -> str:
         return (
             "AND is the minimum and OR the maximum; the greatest weight times firing decides.\n"
             f"If no rule fires, the answer is {self.classes[np.argmax(self.priors)]}."
         )
+
+
+def _centroids(strengths: Floats) -> Floats:
+    yes: Floats = strengths.astype(float)
+    ranked: Floats = np.partition(yes, -2, axis=0)
+    first = yes.max(axis=0)
+    no = np.where(yes == first, ranked[-2], first)
+    # A triangle cut off at height h keeps a share h (2 - h) of its area.
+    area = yes * (2 - yes)
+    total = area + no * (2 - no)
+    return np.asarray(np.divide(area, total, out=np.full(yes.shape, 0.5), where=first > 0))
