@@ -1,10 +1,12 @@
+from itertools import combinations
+
 import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.datasets import load_breast_cancer
-from sklearn.metrics import roc_auc_score
+from sklearn.metrics import average_precision_score, roc_auc_score
 from sklearn.neural_network import MLPClassifier
 
 import metaheur as mh
@@ -21,12 +23,16 @@ DRAWS = [
 
 
 @given(st.sampled_from(DRAWS), st.sampled_from([2, 7, 60, 5000]), st.integers(1, 12), rngs)
-def test_auc_equals_scikit_learns_with_ties_and_any_balance(draw, rows, models, rng):
+def test_both_metrics_equal_scikit_learns_with_ties_and_any_balance(draw, rows, models, rng):
     scores = draw(rng, (rows, models))
     y = np.append([0, 1], rng.random(rows - 2) < rng.random())
     subsets = rng.random((3, models)) < 0.7
     expected = [roc_auc_score(y, scores[:, s].mean(axis=1)) if s.any() else 0.5 for s in subsets]
     np.testing.assert_allclose(SubsetProblem(scores, y).auc(subsets), expected, rtol=0, atol=1e-12)
+    means = [scores[:, s].mean(axis=1) if s.any() else np.zeros(rows) for s in subsets]
+    found = SubsetProblem(scores, y, metric="average_precision").score(subsets)
+    expected = [average_precision_score(y, each) for each in means]
+    np.testing.assert_allclose(found, expected, rtol=0, atol=1e-12)
 
 
 def pool(rng, rows=600, models=12):
@@ -43,6 +49,20 @@ def test_each_optimizer_finds_the_exhaustive_optimum_of_twelve_models(optimizer)
     result = mh.optimize(problem, optimizer, budget=800, seed=0)
     assert result.value >= best - 0.0002
     assert result.value == pytest.approx(roc_auc_score(y, scores[:, result.x].mean(axis=1)))
+
+
+def test_the_front_holds_the_best_auc_for_each_number_of_models():
+    scores, y = pool(np.random.default_rng(0), models=6)
+    best = {}
+    for size in range(1, 7):
+        subsets = map(list, combinations(range(6), size))
+        top = max(roc_auc_score(y, scores[:, each].mean(axis=1)) for each in subsets)
+        if top > max(best.values(), default=0):
+            best[size] = top
+    problem = SubsetProblem(scores, y, objectives=2)
+    result = mh.optimize(problem, "ga", seed=0)
+    assert {size: auc for auc, size in result.front.values} == pytest.approx(best)
+    assert f"{best[2]:.4f}" in problem.describe(result).text
 
 
 @pytest.mark.parametrize("budget", [1, 2, 50])

@@ -1,5 +1,19 @@
-"""Choosing which models of a pool to average, as in the EGFNM paper."""
+"""Classifiers for a rare event, and the parts of the EGFNM paper's method."""
 
+from metaheur_problems.ensemble.balanced import BalancedEnsembleClassifier
+from metaheur_problems.ensemble.balancing.cmeans import FuzzyCMeans
+from metaheur_problems.ensemble.balancing.linguistic import LinguisticFilter
+from metaheur_problems.ensemble.balancing.sampler import FuzzyUnderSampler
+from metaheur_problems.ensemble.egfnm import EGFNMClassifier
 from metaheur_problems.ensemble.subset import SubsetProblem
+from metaheur_problems.ensemble.synthetic import make_synthetic_ems
 
-__all__ = ["SubsetProblem"]
+__all__ = [
+    "BalancedEnsembleClassifier",
+    "EGFNMClassifier",
+    "FuzzyCMeans",
+    "FuzzyUnderSampler",
+    "LinguisticFilter",
+    "SubsetProblem",
+    "make_synthetic_ems",
+]

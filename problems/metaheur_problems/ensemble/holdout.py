@@ -7,18 +7,20 @@ import numpy as np
 import pandas as pd
 from numpy.random import Generator
 from numpy.typing import ArrayLike
-from sklearn.preprocessing import StandardScaler
 
 from metaheur import Report, Result
 from metaheur.arrays import Integers, Mask
 from metaheur.checks import choice, integer, number, suggestion
-from metaheur_problems.ensemble.nets import balanced_draw, one_hot, train_net
+from metaheur_problems.ensemble.balancing.sampler import cluster_draw
+from metaheur_problems.ensemble.inputs import Inputs
+from metaheur_problems.ensemble.members import tanh_net, trained
 from metaheur_problems.ensemble.subset import SubsetProblem, positive_rows
 from metaheur_problems.tables.features import learn_features, read_features
 from metaheur_problems.tables.reader import Data, Table, read_table
 from metaheur_problems.tables.splits import split_rows
 
 _FEWEST_ROWS = 3
+_LARGEST_DRAW = 20_000
 
 
 class HeldOutSubsetProblem(SubsetProblem):
@@ -116,16 +118,14 @@ def _net_scores(
 ) -> pd.DataFrame:
     """Every row's score from each net. Filling, scaling and training see only the `train` rows."""
     features = learn_features(columns.iloc[train])
-    inputs = one_hot(features, read_features(features, columns))
-    if not inputs.size:
-        raise ValueError("no column is usable: each is text that never repeats")
-    inputs = (
-        StandardScaler().fit(inputs[train]).transform(inputs).clip(-1e6, 1e6).astype(np.float32)
-    )
-    scores = {}
+    values = read_features(features, columns)
+    inputs = Inputs.learn(features, values[:, train], rng).of(values, np.float32)
+    few, many = sorted((train[positive[train]], train[~positive[train]]), key=len)
+    few, scores = rng.permutation(few)[:_LARGEST_DRAW], {}
     for index in range(models):
-        rows = train[balanced_draw(positive[train], rng)]
-        net = train_net(inputs[rows], positive[rows], rng)
+        clusters = 10 + 10 * (index % 10)
+        rows = np.append(few, many[cluster_draw(inputs[many], clusters, len(few), "equal", rng)])
+        net = trained(tanh_net(len(rows), rng), inputs[rows], positive[rows].astype(int), rng)
         name = f"net {index} ({'-'.join(map(str, net.hidden_layer_sizes))})"
         scores[name] = net.predict_proba(inputs)[:, 1]
     return pd.DataFrame(scores)

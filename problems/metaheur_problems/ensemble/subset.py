@@ -1,21 +1,26 @@
 """The search for the subset of models whose mean score ranks the rows best."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 
 from metaheur import Binary, Context, Direction, Evaluation, Report, Result
-from metaheur.arrays import Floats, Mask
-from metaheur.checks import suggestion
-from metaheur_problems.ensemble.auc import subset_auc
+from metaheur.arrays import Floats, Integers, Mask
+from metaheur.checks import choice, integer, suggestion
+from metaheur_problems.ensemble import ranking
 
 _LARGEST_SCORE = 1e150
+_METRICS = {
+    "auc": ("AUC", ranking.roc_auc),
+    "average_precision": ("average precision", ranking.average_precision),
+}
 
 
 class SubsetProblem:
-    """Choose which models to average, by the exact ROC AUC of their mean score.
+    """Choose which models to average, by how well their mean score ranks the rows.
 
     A candidate has one bit for each model. The search starts from all of them, so the result is
     never worse than that on these rows. Choosing at least one is a constraint.
@@ -25,13 +30,27 @@ class SubsetProblem:
             were not trained on. A DataFrame's columns name the models.
         y: each row's label.
         pos_label: the class that high scores mean. It may be left out for labels 0 and 1.
+        metric: "auc" or "average_precision". Both are exact, and treat ties as scikit-learn does.
+        objectives: with 2, the number of models is minimized as well, and the result has a front.
     """
 
-    directions = (Direction.MAXIMIZE,)
     constraints = 1
     deterministic = True
 
-    def __init__(self, scores: ArrayLike, y: ArrayLike, pos_label: Any = None) -> None:
+    def __init__(
+        self,
+        scores: ArrayLike,
+        y: ArrayLike,
+        pos_label: Any = None,
+        *,
+        metric: str = "auc",
+        objectives: int = 1,
+    ) -> None:
+        self.metric = metric
+        self.title, self._measure = choice("metric", metric, _METRICS)
+        self.directions = (Direction.MAXIMIZE, Direction.MINIMIZE)[
+            : integer("objectives", objectives, 1, 2)
+        ]
         matrix, positive = _checked_scores(scores), positive_rows(y, pos_label)
         rows, models = matrix.shape
         if rows != len(positive):
@@ -45,29 +64,52 @@ class SubsetProblem:
         ]
         self.encoding = Binary(models)
         self.start = np.ones(models, dtype=bool)
-        self.budget = min(2**models, max(800, 50 * models))
+        if objectives == 2:  # Both ends of the front.
+            self.start = np.unique(np.vstack([self.start, np.eye(models, dtype=bool)]), axis=0)
+        self.budget = min(2**models, objectives * max(800, 50 * models))
         self.batch_size = max(1, 20_000_000 // matrix.size)
         self._positives = np.ascontiguousarray(matrix[positive].T)
         self._negatives = np.ascontiguousarray(matrix[~positive].T)
 
     def auc(self, subsets: ArrayLike) -> Floats:
-        """The AUC of each row of `subsets`, a mask of shape `(n, n_models)`."""
+        """The ROC AUC of each row of `subsets`, a mask of shape `(n, n_models)`."""
+        return self._each(ranking.roc_auc, subsets)
+
+    def score(self, subsets: ArrayLike) -> Floats:
+        """The problem's metric for each row of `subsets`. The empty subset ties every row."""
+        return self._each(self._measure, subsets)
+
+    def evaluate(self, candidates: Mask, context: Context) -> Evaluation:
+        sizes = candidates.sum(axis=1)
+        values = np.column_stack([self.score(candidates), sizes])
+        return Evaluation(values[:, : len(self.directions)], 1 - sizes)
+
+    def describe(self, result: Result) -> Report:
+        alone = self.score(np.eye(len(self.names)))
+        chosen = np.flatnonzero(result.x).tolist()
+        width = max((len(self.names[index]) for index in chosen), default=0)
+        lines = [
+            f"Chose {len(chosen)} of {len(self.names)} models "
+            f"(with each one's {self.title} alone):",
+            *(f"  {self.names[index]:{width}}  {alone[index]:.4f}" for index in chosen),
+        ]
+        if result.front is not None:
+            lines.append(f"The best {self.title} for each number of models:")
+            lines += [f"  {size:3.0f}  {value:.4f}" for value, size in result.front.values]
+        facts = {
+            "chosen": [self.names[index] for index in chosen],
+            f"validation_{self.metric}": float(np.ravel(result.value)[0]),
+        }
+        return Report("\n".join(lines), facts)
+
+    def _each(
+        self, measure: Callable[[Floats, Floats, Integers], float], subsets: ArrayLike
+    ) -> Floats:
         masks = np.asarray(subsets, dtype=bool)
         if masks.shape[1:] != (len(self.names),):
             raise ValueError(f"subsets must have shape (n, {len(self.names)}), not {masks.shape}")
-        return subset_auc(self._positives, self._negatives, masks)
-
-    def evaluate(self, candidates: Mask, context: Context) -> Evaluation:
-        return Evaluation(self.auc(candidates), 1 - candidates.sum(axis=1))
-
-    def describe(self, result: Result) -> Report:
-        alone = self.auc(np.eye(len(self.names)))
-        chosen = np.flatnonzero(result.x).tolist()
-        width = max(len(self.names[index]) for index in chosen)
-        lines = [f"  {self.names[index]:{width}}  {alone[index]:.4f}" for index in chosen]
-        title = f"Chose {len(chosen)} of {len(self.names)} models (with each one's AUC alone):"
-        facts = {"chosen": [self.names[index] for index in chosen], "validation_auc": result.value}
-        return Report("\n".join([title, *lines]), facts)
+        members = map(np.flatnonzero, masks)
+        return np.array([measure(self._positives, self._negatives, each) for each in members])
 
 
 def positive_rows(y: ArrayLike, pos_label: Any) -> Mask:
@@ -75,7 +117,7 @@ def positive_rows(y: ArrayLike, pos_label: Any) -> Mask:
     labels = np.asarray(y)
     if labels.ndim != 1:
         raise ValueError(f"y must have one label for each row, not the shape {labels.shape}")
-    distinct = list(dict.fromkeys(labels.tolist()))
+    distinct = pd.unique(labels).tolist()
     if any(label is None or str(label) in ("nan", "<NA>") for label in distinct):
         raise ValueError("y has missing labels; leave those rows out")
     if pos_label is None and not set(distinct) <= {0, 1}:

@@ -6,26 +6,23 @@ import os
 from abc import ABC, abstractmethod
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
-import numpy as np
 import pandas as pd
 from numpy.random import Generator
 from numpy.typing import ArrayLike, NDArray
-from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils import Tags
-from sklearn.utils.validation import check_is_fitted
 
 from metaheur.arrays import Floats
 from metaheur_problems.fuzzy import storage
 from metaheur_problems.fuzzy.explanation import explain
 from metaheur_problems.fuzzy.rules import Rule, RuleModel, in_blocks
 from metaheur_problems.fuzzy.training import Training
+from metaheur_problems.tables.classifier import Saved, TableClassifier
 from metaheur_problems.tables.estimator_input import generator, prediction_table, training_table
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
-class RuleClassifier(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
+class RuleClassifier(TableClassifier[RuleModel], ABC):
     """A scikit-learn classifier whose whole model is what `print` shows.
 
     Attributes:
@@ -34,15 +31,13 @@ class RuleClassifier(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
     """
 
     model_type: ClassVar[type[RuleModel]]
-    model_: RuleModel
     class_weight: Any
     random_state: Any
     n_jobs: int | None
 
     def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Learn from an array or a DataFrame, which may have text columns and empty cells."""
-        if self.__sklearn_is_fitted__():
-            del self.model_  # If this fit fails, it must not be used with the new columns.
+        self._forget()
         training = Training(*training_table(self, X, y, sample_weight))
         self.model_ = self._learn(training, generator(self.random_state))
         self.classes_ = self.model_.classes
@@ -89,37 +84,17 @@ class RuleClassifier(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model as JSON. The file is replaced whole or not at all."""
-        saved = storage.Saved(self._model(), self.get_params(deep=False), self._named)
+        saved = Saved(self._model(), self.get_params(deep=False), self._named)
         storage.save(saved, type(self).__name__, path)
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
         """Read what `save` wrote. Nothing in the file is run."""
-        model, parameters, named = storage.load(path, cls.__name__, cls.model_type)
-        loaded = cls()
-        loaded.set_params(**{k: v for k, v in parameters.items() if k in loaded.get_params()})
-        loaded.model_, loaded.classes_ = model, model.classes
-        loaded.n_features_in_, loaded._named = len(model.features), named
-        if named:
-            loaded.feature_names_in_ = np.array(
-                [each.name for each in model.features], dtype=object
-            )
-        return loaded
+        saved = storage.load(path, cls.__name__, cls.model_type)
+        return cls._restored(saved, saved.model.features, saved.model.classes)
 
     def __str__(self) -> str:
         return str(self.model_) if self.__sklearn_is_fitted__() else repr(self)
-
-    def __sklearn_is_fitted__(self) -> bool:
-        return hasattr(self, "model_")
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = True
-        return tags
-
-    def _model(self) -> RuleModel:
-        check_is_fitted(self)
-        return self.model_
 
     def _values(self, X: Any) -> Floats:
         return self._model().read(prediction_table(self, X))

@@ -3,22 +3,18 @@
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from numpy.random import Generator
 from numpy.typing import ArrayLike
 
 from metaheur.arrays import Floats, Integers
 from metaheur_problems.fuzzy.axis import Axis
-from metaheur_problems.tables.features import learn_features, read_features
+from metaheur_problems.tables.coded import CodedTable
 
 
-class Training:
-    """A table and its labels as numbers.
+class Training(CodedTable):
+    """A coded table with weights, and an axis for each feature.
 
     Attributes:
-        values: shape `(features, rows)`, with empty cells filled.
-        classes: the sorted labels.
-        codes: each row's place among them.
         frequencies: each row's share of the sample weight.
         weights: each row's share once that is multiplied by its class's `emphasis`.
         priors: each class's share of the weight.
@@ -27,17 +23,8 @@ class Training:
     def __init__(
         self, X: Any, y: ArrayLike, weights: Floats | None = None, emphasis: Floats | float = 1.0
     ) -> None:
-        labels = np.asarray(y)
-        if labels.shape != (len(X),) or not len(X):
-            raise ValueError(f"y must have one label for each of {len(X)} rows, not {labels.shape}")
-        if pd.isna(labels).any():
-            raise ValueError("y has missing labels; leave those rows out")
-        self.features = learn_features(X)
-        self.values = read_features(self.features, X)
-        self.classes, self.codes = np.unique(labels, return_inverse=True)
-        if len(self.classes) < 2:
-            raise ValueError("y holds only one class, so there is nothing to learn")
-        weights = np.ones(len(labels)) if weights is None else weights
+        super().__init__(X, y)
+        weights = np.ones(len(self.codes)) if weights is None else weights
         self.frequencies: Floats = weights / weights.sum()
         self.weights: Floats = weights * emphasis / (weights * emphasis).sum()
         self.priors = np.bincount(self.codes, self.weights)

@@ -17,10 +17,8 @@ from metaheur_problems.tables.features import as_frame
 from metaheur_problems.tables.reader import MAX_CLASSES
 
 
-def training_table(
-    estimator: Any, X: Any, y: ArrayLike, sample_weight: ArrayLike | None
-) -> tuple[pd.DataFrame, NDArray[Any], Floats, Floats]:
-    """The rows that count, with their labels, sample and class weights. Notes the columns."""
+def labelled_table(estimator: Any, X: Any, y: ArrayLike) -> tuple[pd.DataFrame, NDArray[Any]]:
+    """The rows and their labels. Notes the columns on the estimator."""
     table = X if hasattr(X, "columns") else _array(X)
     validate_data(estimator, table, y, skip_check_array=True)
     estimator._named = hasattr(X, "columns")
@@ -40,10 +38,15 @@ def training_table(
         assert_all_finite(labels, input_name="y")
         check_classification_targets(labels)
     integer("the number of classes in y", len(pd.unique(labels)), 1, MAX_CLASSES)
+    return frame, labels
 
-    weights = np.ones(len(labels)) if sample_weight is None else np.asarray(sample_weight, float)
-    if weights.shape != labels.shape or not (np.isfinite(weights) & (weights >= 0)).all():
-        raise ValueError(f"sample_weight must be {len(labels)} finite numbers, none negative")
+
+def training_table(
+    estimator: Any, X: Any, y: ArrayLike, sample_weight: ArrayLike | None
+) -> tuple[pd.DataFrame, NDArray[Any], Floats, Floats]:
+    """The rows that count, with their labels, sample weights and class weights."""
+    frame, labels = labelled_table(estimator, X, y)
+    weights = sample_weights(sample_weight, len(labels))
     balanced = isinstance(estimator.class_weight, str) and estimator.class_weight == "balanced"
     if balanced:
         totals = pd.Series(weights).groupby(labels).transform("sum").to_numpy()
@@ -57,6 +60,16 @@ def training_table(
         raise ValueError("every row's weight is zero")
     frame = frame if kept.all() else frame[kept]
     return frame, labels[kept], weights[kept] / weights.max(), emphasis[kept] / emphasis.max()
+
+
+def sample_weights(given: ArrayLike | None, rows: int) -> Floats:
+    """One checked weight for each row; by default 1."""
+    weights = np.ones(rows) if given is None else np.asarray(given, float)
+    if weights.shape != (rows,) or not (np.isfinite(weights) & (weights >= 0)).all():
+        raise ValueError(f"sample_weight must be {rows} finite numbers, none negative")
+    if not weights.any():
+        raise ValueError("every row's weight is zero")
+    return weights
 
 
 def prediction_table(estimator: Any, X: Any) -> Any:

@@ -81,13 +81,19 @@ def learn_features(table: Any) -> tuple[Feature, ...]:
     return tuple(Feature.learn(column) for _, column in as_frame(table).items())
 
 
-def read_features(features: Sequence[Feature], table: Any) -> Floats:
-    """The table as a matrix of shape `(features, rows)`. A DataFrame is matched by name."""
+def named_frame(features: Sequence[Feature], table: Any) -> pd.DataFrame:
+    """The table as a DataFrame. An array's columns take the features' names."""
     frame = as_frame(table)
     if not hasattr(table, "columns"):
         if frame.shape[1] != len(features):
             raise ValueError(f"expected {len(features)} columns, not {frame.shape[1]}")
         frame.columns = pd.Index([feature.name for feature in features])
+    return frame
+
+
+def read_features(features: Sequence[Feature], table: Any) -> Floats:
+    """The table as a matrix of shape `(features, rows)`. A DataFrame is matched by name."""
+    frame = named_frame(features, table)
     values = np.empty((len(features), len(frame)))
     for row, feature in zip(values, features, strict=True):
         if feature.name not in frame.columns:

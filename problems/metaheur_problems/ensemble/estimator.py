@@ -1,0 +1,206 @@
+"""What both rare-event classifiers do alike: take a table, predict, print, plot and save."""
+
+from __future__ import annotations
+
+import os
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any, ClassVar, Self
+
+import numpy as np
+import pandas as pd
+from numpy.random import Generator
+from numpy.typing import ArrayLike, NDArray
+from sklearn.utils import column_or_1d
+
+import metaheur as mh
+from metaheur.arrays import Floats, Mask
+from metaheur.checks import choice, flag, integer, number
+from metaheur_problems.ensemble.members import one_thread
+from metaheur_problems.ensemble.model import Ensemble
+from metaheur_problems.ensemble.subset import SubsetProblem
+from metaheur_problems.tables.classifier import Saved, TableClassifier
+from metaheur_problems.tables.coded import CodedTable
+from metaheur_problems.tables.estimator_input import generator, labelled_table, prediction_table
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+class EnsembleClassifier(TableClassifier[Ensemble], ABC):
+    """A scikit-learn classifier that averages some members of a pool, for a rare class.
+
+    Attributes:
+        members_: a line for each member, with its held-out `auc` and whether it was `chosen`.
+        searches_: a line for each subset search, with the best `members` and their `auc`.
+        priors_: each class's share of the training rows.
+        rare_class_: the label with the fewest training rows.
+    """
+
+    fewest_rows: ClassVar[int]
+    optimizer: str | mh.Optimizer
+    budget: int | None
+    threshold: float | None
+    progress: bool
+    random_state: Any
+    n_jobs: int | None
+
+    def fit(self, X: Any, y: ArrayLike) -> Self:
+        """Learn from an array or a DataFrame, which may have text columns and empty cells."""
+        self._forget()
+        flag("progress", self.progress)
+        if self.budget is not None:
+            integer("budget", self.budget, 1)
+        # A trial run, so that an unfit optimizer is refused before the members are trained.
+        mh.optimize(SubsetProblem(np.eye(2), [0, 1]), self.optimizer, start=[], seed=0)
+        table = CodedTable(*labelled_table(self, X, y))
+        self._threshold(len(table.classes))
+        if table.counts.min() < self.fewest_rows:
+            label = table.classes.tolist()[table.counts.argmin()]
+            raise ValueError(
+                f"each class needs at least {self.fewest_rows} rows, so that some can be held out, "
+                f"but {label!r} has {table.counts.min()} sample(s)"
+            )
+        with one_thread():
+            self.model_ = self._learn(table, generator(self.random_state))
+        self.classes_ = self.model_.classes
+        return self
+
+    @abstractmethod
+    def _learn(self, table: CodedTable, rng: Generator) -> Ensemble: ...
+
+    @property
+    def members_(self) -> pd.DataFrame:
+        model = self._model()
+        names = pd.Index([each.name for each in model.members], name="member")
+        chosen = np.isin(np.arange(len(names)), model.chosen)
+        return pd.DataFrame(model.details, index=names).assign(chosen=chosen)
+
+    @property
+    def searches_(self) -> pd.DataFrame:
+        model = self._model()
+        lines = [
+            (each.name, each.auc, [model.members[place].name for place in each.members])
+            for each in model.searches
+        ]
+        return pd.DataFrame(lines, columns=["search", "auc", "members"]).set_index("search")
+
+    @property
+    def priors_(self) -> Floats:
+        return self._model().priors
+
+    @property
+    def rare_class_(self) -> Any:
+        return self._model().classes[self._model().rare]
+
+    def predict_proba(self, X: Any) -> Floats:
+        """Each row's probability of each of `classes_`, at the training rows' true rates."""
+        return self._apply(self._model().probabilities, X)
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        """The class whose probability is highest relative to its prior, or as `threshold` says."""
+        model = self._model()
+        threshold = self._threshold(len(model.classes))
+
+        def decide(inputs: Floats) -> NDArray[Any]:
+            probabilities = model.probabilities(inputs)
+            if threshold is None:
+                return np.asarray((probabilities / model.priors).argmax(axis=1))
+            return np.where(probabilities[:, model.rare] >= threshold, model.rare, 1 - model.rare)
+
+        return model.classes.take(self._apply(decide, X))
+
+    def member_scores(self, X: Any, members: Sequence[str] | None = None) -> pd.DataFrame:
+        """Each member's uncalibrated score for the rare class; by default, for all members."""
+        model = self._model()
+        known = {each.name: each for each in model.members}
+        wanted = [choice("member", name, known) for name in (known if members is None else members)]
+        scores = self._apply(
+            lambda inputs: np.column_stack([each.scores(inputs)[:, model.rare] for each in wanted]),
+            X,
+        )
+        index = X.index if isinstance(X, pd.DataFrame) else None
+        return pd.DataFrame(scores, index, [each.name for each in wanted], copy=False)
+
+    def plot_roc(self, X: Any, y: ArrayLike) -> Figure:
+        """Draw the ROC curve. Give it rows that the model was not fitted on."""
+        from metaheur_problems.ensemble.plots import plot_roc
+
+        return plot_roc(self._outcomes(X, y))
+
+    def plot_precision_recall(self, X: Any, y: ArrayLike) -> Figure:
+        """Draw precision against recall. Give it rows that the model was not fitted on."""
+        from metaheur_problems.ensemble.plots import plot_precision_recall
+
+        return plot_precision_recall(self._outcomes(X, y))
+
+    def plot_calibration(self, X: Any, y: ArrayLike) -> Figure:
+        """Draw the observed rate against the predicted, on rows that it was not fitted on."""
+        from metaheur_problems.ensemble.plots import plot_calibration
+
+        return plot_calibration(self._outcomes(X, y))
+
+    def plot_search(self) -> Figure:
+        """Draw each subset search's best held-out AUC against its evaluations."""
+        from metaheur_problems.ensemble.plots import plot_search
+
+        return plot_search(self._model().searches)
+
+    def plot_members(self) -> Figure:
+        """Draw each member's held-out AUC, and mark the chosen."""
+        from metaheur_problems.ensemble.plots import plot_members
+
+        return plot_members(self.members_)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the model to one file, which is replaced whole or not at all."""
+        from metaheur_problems.ensemble import storage
+
+        saved = Saved(self._model(), self.get_params(deep=False), self._named)
+        storage.save(saved, type(self).__name__, path)
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str], trusted: Sequence[str | type] = ()) -> Self:
+        """Read what `save` wrote. Nothing in the file is run.
+
+        Args:
+            trusted: the types of members that are not scikit-learn's own, as skops takes them.
+        """
+        from metaheur_problems.ensemble import storage
+
+        saved = storage.load(path, cls.__name__, trusted)
+        return cls._restored(saved, saved.model.inputs.features, saved.model.classes)
+
+    def __str__(self) -> str:
+        if not self.__sklearn_is_fitted__():
+            return repr(self)
+        members = self.members_
+        shown = members if len(members) <= 20 else members[members["chosen"]]
+        return f"{self.model_.verdict}\n\n{shown.to_string(float_format='{:.4f}'.format)}"
+
+    def _search(self, problem: mh.Problem, rng: Generator, **options: Any) -> mh.Result:
+        options = {"budget": self.budget, "seed": int(rng.integers(2**32)), **options}
+        return mh.optimize(problem, self.optimizer, **options)
+
+    def _threshold(self, classes: int) -> float | None:
+        if self.threshold is None:
+            return None
+        if classes > 2:
+            raise ValueError(f"a threshold needs two classes, but there are {classes}")
+        return number("threshold", self.threshold, 0, 1)
+
+    def _apply(self, compute: Callable[[Floats], NDArray[Any]], X: Any) -> NDArray[Any]:
+        return self._model().apply(compute, prediction_table(self, X), self.n_jobs)
+
+    def _outcomes(self, X: Any, y: ArrayLike) -> dict[str, tuple[Mask, Floats]]:
+        """For the rare class of two, or else each class: its rows, and its probabilities."""
+        model, labels, probabilities = self._model(), column_or_1d(y), self.predict_proba(X)
+        if len(labels) != len(probabilities):
+            raise ValueError(f"X has {len(probabilities):,} rows but y has {len(labels):,}")
+        codes = pd.Index(model.classes).get_indexer(pd.Index(labels))
+        for label in labels[codes < 0][:1].tolist():
+            raise ValueError(f"y has the label {label!r}, but the classes are {model.classes}")
+        if len(present := np.unique(codes).tolist()) < 2:
+            raise ValueError("a curve needs rows of two classes, but y has fewer")
+        shown = [model.rare] if len(model.classes) == 2 else present
+        return {str(model.classes[c]): (codes == c, probabilities[:, c]) for c in shown}

@@ -1,0 +1,113 @@
+"""From a table's features to the numbers that members and clusters are given."""
+
+from collections.abc import Sequence
+from typing import Self
+
+import attrs
+import numpy as np
+from numpy.random import Generator
+from sklearn.utils.extmath import randomized_svd
+
+from metaheur.arrays import Floats
+from metaheur.checks import integer
+from metaheur_problems.tables.features import Feature
+
+MAX_COLUMNS = 100_000
+_SAMPLE_ROWS, _SAMPLE_CELLS = 50_000, 20_000_000
+
+
+@attrs.frozen(eq=False)
+class Inputs:
+    """A column for each number and each category, on a scale that outliers cannot stretch.
+
+    A column becomes `arcsinh((value - centre) / width) * gain - offset`, which keeps its order.
+
+    Attributes:
+        rotation: turns the columns into their leading principal components, which follow them.
+            These let a member see a small difference between columns that mostly move together.
+    """
+
+    features: tuple[Feature, ...]
+    centres: Floats
+    widths: Floats
+    gains: Floats
+    offsets: Floats
+    rotation: Floats
+
+    @classmethod
+    def learn(
+        cls, features: Sequence[Feature], values: Floats, rng: Generator, components: int = 0
+    ) -> Self:
+        """Learn from training `values` of shape `(features, rows)`."""
+        count = integer("the number of columns and categories", width(features), 0, MAX_COLUMNS)
+        if not count:
+            raise ValueError("no column is usable: each is empty, or text that never repeats")
+        size = min(values.shape[1], _SAMPLE_ROWS, _SAMPLE_CELLS // count)
+        columns = _one_hot(features, values[:, rng.choice(values.shape[1], size, replace=False)])
+        low, centres, high = np.quantile(columns, [0.1, 0.5, 0.9], axis=0)
+        spans = np.concatenate(
+            [
+                [each.span[1] - each.span[0]] if each.categories is None else [1] * width([each])
+                for each in features
+            ]
+        )
+        least, most = columns.min(axis=0), columns.max(axis=0)
+        switches = ((columns == least) | (columns == most)).all(axis=0)
+        # The middle 80% of a normal distribution is 2.56 standard deviations wide.
+        widths = np.where(high > low, (high - low) / 2.56, columns.std(axis=0))
+        # A column that never changes is so wide that no later value moves it.
+        widths = np.where(switches | (widths == 0), np.where(spans > 0, spans, 1e300), widths)
+        squeezed = _squeezed(columns, centres, widths)
+        # A two-valued column steps by 2, however rare one of its values is.
+        spreads = np.where(switches, np.arcsinh(1) / 2, np.maximum(squeezed.std(axis=0), 0.01))
+        scaled = squeezed / spreads
+        offsets = scaled.mean(axis=0)
+        rotation = _rotation(scaled - offsets, min(components, count, size), rng)
+        return cls(tuple(features), centres, widths, 1 / spreads, offsets, rotation)
+
+    @property
+    def columns(self) -> int:
+        """How many inputs come before the components."""
+        return len(self.centres)
+
+    def chunks(self, rows: int) -> list[slice]:
+        """Runs of rows whose inputs take at most about 16 MB."""
+        size = max(min(2_000_000 // sum(self.rotation.shape), 32_768), 1)
+        return [slice(begin, begin + size) for begin in range(0, max(rows, 1), size)]
+
+    def of(self, values: Floats, dtype: type = np.float64) -> Floats:
+        """The inputs, of shape `(rows, columns + components)`."""
+        inputs: Floats = np.empty((values.shape[1], sum(self.rotation.shape)), dtype)
+        for rows in self.chunks(len(inputs)):
+            columns = _one_hot(self.features, values[:, rows])
+            scaled = _squeezed(columns, self.centres, self.widths) * self.gains - self.offsets
+            inputs[rows, : self.columns] = scaled
+            inputs[rows, self.columns :] = scaled @ self.rotation
+        return inputs
+
+
+def width(features: Sequence[Feature]) -> int:
+    """How many columns the features take."""
+    return sum(1 if each.categories is None else len(each.categories) for each in features)
+
+
+def _one_hot(features: Sequence[Feature], values: Floats) -> Floats:
+    columns = [
+        row[None] if each.categories is None else row == np.arange(len(each.categories))[:, None]
+        for each, row in zip(features, values, strict=True)
+    ]
+    return np.concatenate(columns, dtype=float).T
+
+
+def _squeezed(columns: Floats, centres: Floats, widths: Floats) -> Floats:
+    with np.errstate(over="ignore"):
+        return np.asarray(np.arcsinh(((columns - centres) / widths).clip(-1e12, 1e12)))
+
+
+def _rotation(centred: Floats, components: int, rng: Generator) -> Floats:
+    if not components:
+        return np.empty((centred.shape[1], 0))
+    seed = int(rng.integers(2**32))
+    _, sizes, axes = randomized_svd(centred, components, n_iter=3, random_state=seed)
+    # Components get equal spreads, a little below the columns'. The floor keeps noise small.
+    return np.asarray(0.7 * axes.T / np.sqrt(sizes**2 / len(centred) + 0.01))

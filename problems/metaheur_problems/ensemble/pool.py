@@ -1,0 +1,109 @@
+"""The recipes from which `BalancedEnsembleClassifier` trains its members."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.random import Generator
+from sklearn.ensemble import HistGradientBoostingClassifier
+from sklearn.kernel_approximation import Nystroem
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.tree import ExtraTreeClassifier
+
+from metaheur.arrays import Floats, Integers
+from metaheur.checks import brief
+from metaheur_problems.ensemble.members import Member, net, trained
+
+COMPONENTS = 24
+
+
+class Recipe(NamedTuple):
+    """An estimator, the most rows of a class in one draw, and how many draws a fold makes."""
+
+    name: str
+    estimator: Any
+    quota: int
+    width: int
+    draws: int = 1
+
+    def member(self, inputs: Floats, codes: Integers, rows: Integers, rng: Generator) -> Member:
+        """Train on draws from these `rows`."""
+        classes = [rows[codes[rows] == code] for code in range(codes.max() + 1)]
+        estimators = []
+        for _ in range(self.draws):
+            drawn = [
+                rng.choice(each, min(len(each), self.quota), replace=False) for each in classes
+            ]
+            own = np.sort(np.concatenate(drawn))
+            estimators.append(trained(self.estimator, inputs[own, : self.width], codes[own], rng))
+        return Member(self.name, estimators, self.width)
+
+
+def rare_size(counts: Integers) -> float:
+    """The smaller class's size, or the geometric mean of all but the largest of several."""
+    return math.exp(np.log(np.sort(counts)[:-1]).mean())
+
+
+def default_pool(counts: Integers, columns: int, width: int, ratio: float | None) -> list[Recipe]:
+    """Six unlike models, whose capacity grows with the rare rows.
+
+    Args:
+        counts: each class's fewest training rows in any fold.
+        columns: how many inputs come before the components, of `width` in all.
+        ratio: if given, replaces each model's own rows for each rare row.
+    """
+    rare = rare_size(counts)
+
+    def quota(usual: float, most: int) -> int:
+        return round(ratio * rare if ratio else min(usual * rare, max(most, min(rare, 4 * most))))
+
+    def rows(quota: int) -> int:
+        return int(np.minimum(counts, quota).sum())
+
+    leaf = max(int(math.sqrt(rare) / 10), 1)
+    upright = ExtraTreeClassifier(criterion="entropy", max_features=0.8, min_samples_leaf=leaf + 1)
+    oblique = ExtraTreeClassifier(criterion="entropy", max_features=0.5, min_samples_leaf=leaf)
+    boosting = HistGradientBoostingClassifier(
+        max_iter=40,
+        learning_rate=0.2,
+        max_leaf_nodes=int(np.clip(math.sqrt(rare) / 1.2, 6, 56)),
+        min_samples_leaf=int(np.clip(rare / 10, 2, 20)),
+        l2_regularization=2,
+        max_features=0.4,
+        max_bins=127,
+        early_stopping=False,
+    )
+    for_net, for_kernel = quota(8, 10_000), quota(10, 4_000)
+    kernel = make_pipeline(
+        Nystroem(gamma=0.3 / columns, n_components=min(rows(for_kernel), 120)),
+        LogisticRegression(C=30, solver="newton-cholesky" if len(counts) == 2 else "lbfgs"),
+    )
+    return [
+        Recipe("trees", upright, quota(6, 15_000), columns, draws=10),
+        Recipe("oblique trees", oblique, quota(4, 10_000), width, draws=14),
+        Recipe("boosting", boosting, quota(20, 40_000), columns),
+        Recipe("net", net((48, 48), rows(for_net), 0.5, "relu"), for_net, width),
+        Recipe("kernel", kernel, for_kernel, width),
+        Recipe("linear", LogisticRegression(C=3), quota(20, 20_000), columns),
+    ]
+
+
+def own_pool(members: Any, counts: Integers, columns: int, ratio: float | None) -> list[Recipe]:
+    """Recipes for a user's estimators, given as a list, as (name, estimator) pairs or as a dict."""
+    listed = list(members.items()) if isinstance(members, Mapping) else members
+    if not isinstance(listed, Sequence) or isinstance(listed, str) or not listed:
+        raise TypeError(f"members must be a list or a dict of classifiers, not {brief(members)}")
+    recipes: dict[str, Recipe] = {}
+    for place, each in enumerate(listed, 1):
+        name, estimator = each if isinstance(each, tuple) else (type(each).__name__, each)
+        scorer = hasattr(estimator, "predict_proba") or hasattr(estimator, "decision_function")
+        if isinstance(estimator, type) or not (scorer and hasattr(estimator, "get_params")):
+            raise TypeError(
+                "a member must be a scikit-learn classifier with predict_proba or "
+                f"decision_function, not {brief(estimator)}"
+            )
+        name = f"{name} {place}" if str(name) in recipes else str(name)
+        recipes[name] = Recipe(name, estimator, round((ratio or 5) * rare_size(counts)), columns)
+    return list(recipes.values())

@@ -1,0 +1,98 @@
+"""The exact ROC AUC and average precision of a subset's mean score.
+
+Only one class is sorted. Each row of the other is placed among it through a table of buckets, so
+the cost grows with the rows and not with their logarithm too. Scores have shape `(models, rows)`.
+"""
+
+import numpy as np
+from numba import njit
+
+from metaheur.arrays import Floats, Integers
+
+_BLOCK = 2048
+_BUCKETS_PER_VALUE = 32
+
+
+def roc_auc(positives: Floats, negatives: Floats, members: Integers) -> float:
+    """The share of pairs in which the positive row scores higher, with ties counted as half."""
+    few, many = sorted((positives, negatives), key=lambda scores: scores.shape[1])
+    repeats, reached, tied = _compare(few, many, members)
+    pairs = few.shape[1] * many.shape[1]
+    losses = int(repeats @ (2 * reached - tied))
+    return float((2 * pairs - losses if few is positives else losses) / (2 * pairs))
+
+
+def average_precision(positives: Floats, negatives: Floats, members: Integers) -> float:
+    """The mean, over the positive rows, of the precision with that row's score as the threshold."""
+    repeats, reached, _ = _compare(positives, negatives, members)
+    found = repeats[::-1].cumsum()[::-1]
+    return float(repeats @ (found / (found + reached)) / found[0])
+
+
+def _compare(few: Floats, many: Floats, members: Integers) -> tuple[Integers, Integers, Integers]:
+    """For each distinct mean of `few`: its rows, and the rows of `many` that reach and equal it."""
+    means = np.empty(few.shape[1])
+    _average(few, members, 0, means)
+    distinct, repeats = np.unique(means, return_counts=True)
+    between, tied = _place(distinct, many, members).reshape(-1, 2).T
+    beyond = (between + tied)[::-1].cumsum()[::-1]
+    return repeats, beyond[1:] + tied[:-1], tied[:-1]
+
+
+@njit(cache=True, nogil=True)
+def _average(scores: Floats, members: Integers, begin: int, out: Floats) -> None:
+    """The members' mean on the rows from `begin`, summed in the order in which NumPy would."""
+    out[:] = 0.0
+    for member in members:
+        own = scores[member, begin : begin + len(out)]
+        for row in range(len(out)):
+            out[row] += own[row]
+    for row in range(len(out)):
+        out[row] /= max(len(members), 1)
+
+
+@njit(cache=True, nogil=True)
+def _place(distinct: Floats, many: Floats, members: Integers) -> Integers:
+    """Count the means of `many`: at 2i, those just below `distinct[i]`; at 2i + 1, those on it."""
+    keys = _keys(distinct, distinct, np.empty(len(distinct)))
+    least, shift, one = keys[0], np.uint64(0), np.uint64(1)  # Unsigned indices need no check.
+    while (keys[-1] - least) >> shift > _BUCKETS_PER_VALUE * len(distinct):
+        shift += one
+    starts = np.zeros(int((keys[-1] - least) >> shift) + 2, dtype=np.uint32)
+    for key in keys:
+        starts[((key - least) >> shift) + one] += 1
+    for bucket in range(1, len(starts)):
+        starts[bucket] += starts[bucket - 1]
+
+    edges = np.append(distinct, np.inf)
+    counts = np.zeros(2 * len(edges), dtype=np.int64)
+    block, spare, places = np.empty(_BLOCK), np.empty(_BLOCK), np.empty(_BLOCK, dtype=np.uint64)
+    for begin in range(0, many.shape[1], _BLOCK):
+        means = block[: min(_BLOCK, many.shape[1] - begin)]
+        _average(many, members, begin, means)
+        keys = _keys(means, distinct, spare)
+        for row in range(len(means)):
+            places[row] = starts[(keys[row] - least) >> shift]
+        for row in range(len(means)):
+            value, place = means[row], places[row]
+            place += np.uint64(edges[place] < value)
+            if edges[place] < value:  # Seldom, since most buckets hold one value or none.
+                last = starts[((keys[row] - least) >> shift) + one]
+                place += np.uint64(np.searchsorted(edges[place:last], value))
+            places[row] = place + place + np.uint64(edges[place] == value)
+        for row in range(len(means)):
+            counts[places[row]] += 1
+    return counts
+
+
+@njit(cache=True, nogil=True)
+def _keys(values: Floats, distinct: Floats, out: Floats) -> Integers:
+    """Whole numbers that rise with `values`, and spread `distinct` out even where it crowds low.
+
+    A positive float's bits grow like its logarithm, and the offset makes that linear near `low`.
+    """
+    low, high = distinct[0], distinct[-1]
+    offset = distinct[len(distinct) // 16] - low + (high - low) * 1e-15
+    for row in range(len(values)):
+        out[row] = abs(min(max(values[row], low), high) - low + offset)
+    return out.view(np.uint64)

@@ -1,0 +1,161 @@
+"""Ensembles as a versioned ZIP file. The manual's page on rare events describes the format."""
+
+import io
+import json
+import os
+import warnings
+import zipfile
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import sklearn
+import skops.io
+from sklearn.exceptions import InconsistentVersionWarning
+
+from metaheur.arrays import Floats
+from metaheur.checks import integer
+from metaheur_problems.ensemble import tree_check
+from metaheur_problems.ensemble.calibration import Calibration
+from metaheur_problems.ensemble.inputs import Inputs, width
+from metaheur_problems.ensemble.members import Member, one_thread
+from metaheur_problems.ensemble.model import Ensemble, SubsetSearch
+from metaheur_problems.files import write_atomically
+from metaheur_problems.tables.classifier import Saved
+from metaheur_problems.tables.document import Format, finite, read_columns, read_saved, reading
+
+FORMAT = Format("metaheur.ensemble", 1, "rare-event ensemble")
+MAX_BYTES = 4_000_000_000
+_SCALES = ("centres", "widths", "gains", "offsets")
+_PROBE_ROWS = 8
+# skops does not know these, though they hold only numbers.
+_TRUSTED = [
+    "sklearn.neural_network._stochastic_optimizers.AdamOptimizer",
+    "sklearn.neural_network._stochastic_optimizers.SGDOptimizer",
+    *tree_check.TYPES,
+]
+
+
+def save(saved: Saved[Ensemble], estimator: str, path: str | os.PathLike[str]) -> None:
+    """Write a classifier, unless it could not be read back."""
+    model, inputs = saved.model, saved.model.inputs
+    probe = np.random.default_rng(0).normal(size=(_PROBE_ROWS, sum(inputs.rotation.shape)))
+    document = FORMAT.heading(estimator, saved, inputs.features, model.classes) | {
+        "scikit-learn": sklearn.__version__,
+        "priors": model.priors,
+        "inputs": {name: getattr(inputs, name) for name in (*_SCALES, "rotation")},
+        "members": [{"name": each.name, "width": each.width} for each in model.members],
+        "details": model.details,
+        "searches": [each._asdict() for each in model.searches],
+        "chosen": model.chosen,
+        "verdict": model.verdict,
+        "calibration": model.calibration._asdict(),
+        "probe": {"inputs": probe, "scores": _scores(model, probe)},
+    }
+    try:
+        fitted = [each.estimators for each in model.members]
+        members = skops.io.dumps({"fitted": fitted, "given": saved.parameters.get("members")})
+        buffer = io.BytesIO()
+        with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+            archive.writestr("model.json", json.dumps(document, default=np.ndarray.tolist))
+            archive.writestr("members.skops", members)
+        _read(buffer, "the copy", estimator, skops.io.get_untrusted_types(data=members))
+    except Exception as error:
+        raise TypeError(f"skops cannot store one of the members: {error}") from error
+    write_atomically(path, buffer.getvalue())
+
+
+def load(
+    path: str | os.PathLike[str], estimator: str, trusted: Sequence[str | type]
+) -> Saved[Ensemble]:
+    """Read and check a file that `save` wrote for the same kind of estimator."""
+    if isinstance(trusted, str | bool):
+        raise TypeError(f"trusted must be a list of types or their full names, not {trusted!r}")
+    names = [t if isinstance(t, str) else f"{t.__module__}.{t.__name__}" for t in trusted]
+    with open(path, "rb") as file:  # noqa: PTH123
+        if not zipfile.is_zipfile(file):
+            raise ValueError(f"{path} is not a saved {FORMAT.holds}, or is cut short")
+        return _read(file, path, estimator, names)
+
+
+def _read(file: Any, path: object, estimator: str, trusted: Sequence[str]) -> Saved[Ensemble]:
+    with reading(path), _opened(file) as archive:
+        text, members = archive.read("model.json"), archive.read("members.skops")
+    document = FORMAT.parse(text, path, estimator)
+    with reading(path), _opened(io.BytesIO(members)):
+        unknown = set(skops.io.get_untrusted_types(data=members)) - {*_TRUSTED, *trusted}
+    if unknown:
+        raise ValueError(
+            f"{path} holds types that could run code: {sorted(unknown)}. If you know and trust "
+            "them, pass them to load as `trusted`"
+        )
+    fault = "is damaged"
+    if document.get("scikit-learn") != sklearn.__version__:
+        fault = f"needs scikit-learn {document.get('scikit-learn')}, with which it was saved"
+    # The probe shows whether another version of scikit-learn reads the members rightly.
+    with reading(path, fault), warnings.catch_warnings():
+        warnings.simplefilter("ignore", InconsistentVersionWarning)
+        objects = skops.io.loads(members, trusted=[*_TRUSTED, *trusted])
+        model = _model(document, objects["fitted"])
+        probe, expected = (np.array(document["probe"][k], float) for k in ("inputs", "scores"))
+        if not np.allclose(_scores(model, probe), expected, rtol=0, atol=1e-5):
+            raise ValueError("its members do not score as they did")
+        saved = read_saved(document, model)
+        return saved._replace(parameters={**saved.parameters, "members": objects["given"]})
+
+
+def _opened(file: Any) -> zipfile.ZipFile:
+    archive = zipfile.ZipFile(file)
+    integer("its unpacked size", sum(each.file_size for each in archive.infolist()), 0, MAX_BYTES)
+    return archive
+
+
+def _model(document: Mapping[str, Any], fitted: list[list[Any]]) -> Ensemble:
+    features, classes = read_columns(document)
+    columns, stored = width(features), document["inputs"]
+    centres, widths, gains, offsets = (_array(stored, name, columns) for name in _SCALES)
+    rotation = _array(stored, "rotation", columns, len(stored["rotation"][0]))
+    members = [
+        Member(str(each["name"]), own, integer("a width", each["width"], 1, sum(rotation.shape)))
+        for each, own in zip(document["members"], fitted, strict=True)
+    ]
+    for member in members:
+        tree_check.check(member.estimators, member.width)
+
+    def places(stored: list[int]) -> list[int]:
+        integer("the size of a subset", len(stored), 1)
+        return [integer("a member's place", each, 0, len(members) - 1) for each in stored]
+
+    return Ensemble(
+        inputs=Inputs(features, centres, widths, gains, offsets, rotation),
+        classes=classes,
+        priors=_array(document, "priors", len(classes)),
+        members=members,
+        details=dict(document["details"]),
+        searches=[
+            SubsetSearch(
+                str(each["name"]),
+                places(each["members"]),
+                [(int(count), float(auc)) for count, auc in each["history"]],
+            )
+            for each in document["searches"]
+        ],
+        chosen=places(document["chosen"]),
+        verdict=str(document["verdict"]),
+        calibration=Calibration(
+            finite("the slope", document["calibration"]["slope"]),
+            _array(document["calibration"], "biases", len(classes)),
+        ),
+    )
+
+
+def _array(stored: Mapping[str, Any], name: str, *shape: int) -> Floats:
+    array = np.array(stored[name], dtype=float)
+    if array.shape != shape or not np.isfinite(array).all():
+        raise ValueError(f"its {name} must be finite numbers of shape {shape}")
+    return array
+
+
+def _scores(model: Ensemble, probe: Floats) -> Floats:
+    with one_thread():
+        return np.array([each.scores(probe) for each in model.members])

@@ -1,0 +1,58 @@
+"""What every classifier of tables does with its fitted model."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, Generic, NamedTuple, Self, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
+
+from metaheur_problems.tables.features import Feature
+
+Model = TypeVar("Model")
+
+
+class Saved(NamedTuple, Generic[Model]):
+    """A fitted classifier's contents. `named` says whether its columns had names."""
+
+    model: Model
+    parameters: Mapping[str, Any]
+    named: bool
+
+
+class TableClassifier(ClassifierMixin, BaseEstimator, Generic[Model]):  # type: ignore[misc]
+    """A scikit-learn classifier that takes text and empty cells, and keeps all in `model_`."""
+
+    model_: Model
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "model_")
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
+
+    def _model(self) -> Model:
+        check_is_fitted(self)
+        return self.model_
+
+    def _forget(self) -> None:
+        """If the next fit fails, the old model must not be used with the new columns."""
+        if self.__sklearn_is_fitted__():
+            del self.model_
+
+    @classmethod
+    def _restored(
+        cls, saved: Saved[Model], features: Sequence[Feature], classes: NDArray[Any]
+    ) -> Self:
+        loaded = cls()
+        known = loaded.get_params(deep=False)
+        loaded.set_params(**{k: v for k, v in saved.parameters.items() if k in known})
+        loaded.model_, loaded.classes_ = saved.model, classes
+        loaded.n_features_in_, loaded._named = len(features), saved.named
+        if saved.named:
+            loaded.feature_names_in_ = np.array([each.name for each in features], dtype=object)
+        return loaded

@@ -1,0 +1,51 @@
+"""A labelled table as numbers."""
+
+import copy
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from metaheur.arrays import Integers, Mask
+from metaheur_problems.tables.cells import as_numbers
+from metaheur_problems.tables.features import as_frame, learn_features, read_features
+
+
+class CodedTable:
+    """Training rows, from which the way to read each column is learnt.
+
+    Attributes:
+        values: shape `(features, rows)`, with empty cells filled.
+        classes: the sorted labels.
+        codes: each row's place among them.
+        counts: each class's number of rows.
+    """
+
+    def __init__(self, X: Any, y: ArrayLike) -> None:
+        labels = np.asarray(y)
+        if labels.shape != (len(X),) or not len(X):
+            raise ValueError(f"y must have one label for each of {len(X)} rows, not {labels.shape}")
+        if pd.isna(labels).any():
+            raise ValueError("y has missing labels; leave those rows out")
+        self._frame = as_frame(X)
+        self._rows: slice | Integers = slice(None)
+        self.features = learn_features(self._frame)
+        self.values = read_features(self.features, self._frame)
+        self.codes, classes = pd.factorize(labels, sort=True)
+        self.classes = np.asarray(classes, dtype=labels.dtype)
+        if len(self.classes) < 2:
+            raise ValueError("y holds only one class, so there is nothing to learn")
+        self.counts = np.bincount(self.codes)
+
+    def part(self, rows: Integers) -> Self:
+        """Some of the rows, read as all of them are."""
+        part = copy.copy(self)
+        part._rows = rows if isinstance(self._rows, slice) else self._rows[rows]
+        part.values, part.codes = self.values[:, rows], self.codes[rows]
+        part.counts = np.bincount(part.codes, minlength=len(self.classes))
+        return part
+
+    def empty(self, place: int) -> Mask:
+        """Which cells of a numeric column were empty."""
+        return np.isnan(as_numbers(self._frame.iloc[:, place])[self._rows])

@@ -1,0 +1,120 @@
+"""The part of a saved classifier's JSON that every format shares."""
+
+import ast
+import json
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any, NamedTuple
+
+import attrs
+import numpy as np
+from numpy.typing import NDArray
+
+from metaheur.checks import choice, flag, number
+from metaheur_problems.tables.classifier import Saved
+from metaheur_problems.tables.features import Feature
+
+_LABEL_TYPES = {"b": bool, "i": np.int64, "u": np.uint64, "f": float, "U": str, "O": object}
+
+
+class Format(NamedTuple):
+    """A file format's name and version, and what it holds, in words."""
+
+    name: str
+    version: int
+    holds: str
+
+    def heading(
+        self, estimator: str, saved: Saved[Any], features: Sequence[Feature], classes: NDArray[Any]
+    ) -> dict[str, Any]:
+        """A document's first fields. A parameter that is no Python literal is left out."""
+        labels = classes.tolist()
+        plain = all(isinstance(label, str | int | float) for label in labels)
+        if not plain or classes.dtype.kind not in _LABEL_TYPES:
+            raise TypeError(f"labels must be text or numbers to be saved, unlike {labels[0]!r}")
+        return {
+            "format": self.name,
+            "version": self.version,
+            "estimator": estimator,
+            "parameters": {k: text for k, v in saved.parameters.items() if (text := _literal(v))},
+            "named": saved.named,
+            "features": [attrs.asdict(each) for each in features],
+            "classes": labels,
+            "class_type": classes.dtype.kind,
+        }
+
+    def parse(self, content: bytes, path: object, estimator: str) -> dict[str, Any]:
+        """The document, if it is in this format and holds that kind of estimator."""
+        try:
+            document = json.loads(content)
+        except (ValueError, RecursionError) as error:
+            raise ValueError(f"{path} is not a saved model, or is damaged: {error}") from None
+        if not isinstance(document, dict) or document.get("format") != self.name:
+            raise ValueError(f"{path} is not a saved {self.holds}")
+        if document.get("version") != self.version:
+            raise ValueError(
+                f"{path} has format version {document.get('version')!r}, but this metaheur reads "
+                f"version {self.version}; upgrade metaheur"
+            )
+        if document.get("estimator") != estimator:
+            raise ValueError(f"{path} holds a {document.get('estimator')}; load it with that class")
+        return document
+
+
+@contextmanager
+def reading(path: object, fault: str = "is damaged") -> Iterator[None]:
+    """Report whatever goes wrong with a document's contents as the `fault`."""
+    try:
+        yield
+    except KeyError as error:
+        raise ValueError(f"{path} {fault}: {error} is missing") from None
+    except Exception as error:
+        raise ValueError(f"{path} {fault}: {error}") from None
+
+
+def read_saved(document: Mapping[str, Any], model: Any) -> Saved[Any]:
+    """`model` with the heading's parameters."""
+    parameters = {k: ast.literal_eval(text) for k, text in document["parameters"].items()}
+    return Saved(model, parameters, flag("named", document["named"]))
+
+
+def read_columns(document: Mapping[str, Any]) -> tuple[tuple[Feature, ...], NDArray[Any]]:
+    """The heading's features and classes."""
+    features = tuple(
+        Feature(
+            str(each["name"]),
+            finite("a fill", each["fill"]),
+            (finite("a span", each["span"][0]), finite("a span", each["span"][1])),
+            None if each["categories"] is None else tuple(map(str, each["categories"])),
+        )
+        for each in document["features"]
+    )
+    kind = choice("class type", document["class_type"], _LABEL_TYPES)
+    classes: NDArray[Any] = np.array(document["classes"], kind)
+    if classes.ndim != 1 or not 2 <= len(set(classes)) == len(classes) == len(document["priors"]):
+        raise ValueError("it needs different classes, with a prior for each")
+    return features, classes
+
+
+def finite(name: str, value: Any) -> float:
+    """A stored number, checked."""
+    return number(name, value, -1e300, 1e300)
+
+
+def _literal(value: Any) -> str | None:
+    with np.printoptions(legacy="1.25"):  # So that NumPy's numbers are written as plain ones.
+        text = repr(value)
+    try:
+        tree = _Infinities().visit(ast.parse(text, mode="eval"))
+        ast.literal_eval(tree)
+    except (ValueError, SyntaxError):
+        return None
+    return ast.unparse(tree)
+
+
+class _Infinities(ast.NodeTransformer):
+    """`inf` is a name rather than a literal. As a constant, it is written 1e309."""
+
+    def visit_Name(self, node: ast.Name) -> ast.expr:
+        return ast.Constant(math.inf) if node.id == "inf" else node
