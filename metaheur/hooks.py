@@ -16,7 +16,10 @@ hookspec = pluggy.HookspecMarker("metaheur")
 hookimpl = pluggy.HookimplMarker("metaheur")
 
 Offers: TypeAlias = Mapping[str, Callable[..., Any] | str]
-"""Names and their factories. A factory given as `"module:name"` is imported on first use."""
+"""Names and their factories. A factory given as `"module:name"` is imported on first use.
+
+The name `"family:*"` stands for every `"family:member"`. Its factory takes the member first.
+"""
 
 
 class Command(Protocol):
@@ -63,6 +66,15 @@ def metaheur_optimizers() -> Offers | None:
 @hookspec
 def metaheur_problems() -> Offers | None:
     """Offer problems. Each factory takes its options as keywords."""
+
+
+@hookspec
+def metaheur_adapters() -> Offers | None:
+    """Offer to make optimizers or problems of another library's objects.
+
+    Each name is a class's, as `"module.Class"`, and covers its subclasses. Each factory takes the
+    object, and then its options as keywords.
+    """
 
 
 @hookspec

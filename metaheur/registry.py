@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from metaheur.evaluation import Problem
     from metaheur.search import Optimizer
 
-Kind: TypeAlias = Literal["optimizer", "problem", "command"]
+Kind: TypeAlias = Literal["optimizer", "problem", "adapter", "command"]
 
 # A module may call sys.exit() while it is imported.
 BROKEN = (Exception, SystemExit)
@@ -34,7 +34,7 @@ class Offer(NamedTuple):
 
 
 class _LazyNames:
-    """Turns one package's entries in the two name groups into hook results, importing nothing."""
+    """Turns one package's entries in the name groups into hook results, importing nothing."""
 
     def __init__(self, entries: EntryPoints) -> None:
         self._entries = entries
@@ -46,6 +46,10 @@ class _LazyNames:
     @hooks.hookimpl
     def metaheur_problems(self) -> hooks.Offers:
         return {e.name: e.value for e in self._entries.select(group="metaheur.problems")}
+
+    @hooks.hookimpl
+    def metaheur_adapters(self) -> hooks.Offers:
+        return {e.name: e.value for e in self._entries.select(group="metaheur.adapters")}
 
 
 class Registry:
@@ -88,9 +92,18 @@ class Registry:
             self._offers[kind] = dict(sorted(found.items()))
         return self._offers[kind]
 
+    def listed(self, kind: Kind, name: str) -> str:
+        """The name under which `name` is offered: its own or, failing that, its family's."""
+        offers = self.offers(kind)
+        if isinstance(name, str) and name not in offers:
+            family, _, member = name.partition(":")
+            if member and f"{family}:*" in offers:
+                return f"{family}:*"
+        return name
+
     def offer(self, kind: Kind, name: str) -> Offer:
         """The one claim to `name`."""
-        first, *others = checks.choice(kind, name, self.offers(kind))
+        first, *others = checks.choice(kind, self.listed(kind, name), self.offers(kind))
         if others:
             packages = " and ".join(sorted(repr(each.package) for each in (first, *others)))
             raise PluginError(f"the {kind} {name!r} is claimed by {packages}; uninstall one")
@@ -109,7 +122,16 @@ class Registry:
             raise PluginError(
                 f"the {kind} {name!r} from {package!r} does not load: {describe_error(error)}"
             ) from error
-        return loaded
+        if not self.listed(kind, name).endswith(":*"):
+            return loaded
+        member = functools.partial(loaded, name.partition(":")[2])
+        member.__doc__ = loaded.__doc__
+        return member
+
+    def adapter(self, foreign: object) -> str | None:
+        """The name of the adapter for this object's class, or for its nearest base that has one."""
+        names = (f"{each.__module__}.{each.__qualname__}" for each in type(foreign).__mro__)
+        return next((name for name in names if name in self.offers("adapter")), None)
 
     def report(self, plugin: str, error: BaseException) -> None:
         """Note, and warn, that a plugin was left out."""
@@ -156,13 +178,30 @@ def problems() -> list[str]:
     return list(registry().offers("problem"))
 
 
-def optimizer(name: str, /, **options: Any) -> Optimizer:
-    """Build an optimizer by name: `optimizer("ga", population=50)`."""
-    built: Optimizer = checks.build(registry().load("optimizer", name), options, repr(name))
+def optimizer(name: str | Any, /, **options: Any) -> Optimizer:
+    """Build an optimizer by name, `optimizer("ga", population=50)`, or from a pymoo algorithm,
+    a DEAP toolbox or any other object that a plugin adapts.
+    """
+    built: Optimizer = _build("optimizer", name, options)
     return built
 
 
-def problem(name: str, /, **options: Any) -> Problem:
-    """Build a problem by name: `problem("rastrigin", size=30)`."""
-    built: Problem = checks.build(registry().load("problem", name), options, repr(name))
+def problem(name: str | Any, /, **options: Any) -> Problem:
+    """Build a problem by name, `problem("rastrigin", size=30)`, or from a problem of pymoo's,
+    of ioh's or of any other library that a plugin adapts.
+    """
+    built: Problem = _build("problem", name, options)
+    return built
+
+
+def _build(kind: Kind, given: Any, options: dict[str, Any]) -> Any:
+    adapter = registry().adapter(given)
+    if adapter is None:
+        return checks.build(registry().load(kind, given), options, repr(given))
+    owner = type(given).__name__
+    built = checks.build(
+        functools.partial(registry().load("adapter", adapter), given), options, owner
+    )
+    if hasattr(built, "search") != (kind == "optimizer"):
+        raise TypeError(f"{owner} was given as the {kind}, but is not one")
     return built

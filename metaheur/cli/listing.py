@@ -51,14 +51,20 @@ def _entry(kind: Kind, name: str, load: bool) -> dict[str, Any]:
         return {"name": name, "package": None, "error": str(error)}
 
 
+def _family(name: str) -> str:
+    return next((each for kind in _KINDS if (each := registry().listed(kind, name)) != name), name)
+
+
 def _describe(name: str, as_json: bool) -> None:
     kinds = {each: kind for kind in _KINDS for each in registry().offers(kind)}
-    kind = checks.choice("optimizer or problem", name, kinds)
+    listed = name if name in kinds else _family(name)
+    kind = checks.choice("optimizer or problem", listed, kinds)
     factory = registry().load(kind, name)
     description = inspect.getdoc(factory) or ""
     options = {
         option: None if parameter.default is parameter.empty else parameter.default
         for option, parameter in inspect.signature(factory).parameters.items()
+        if parameter.kind is not parameter.VAR_KEYWORD
     }
     if as_json:
         say_json({"name": name, "kind": kind, "description": description, "options": options})

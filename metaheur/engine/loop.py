@@ -15,11 +15,11 @@ from metaheur.engine.settings import (
     Options,
     read_directions,
     read_optimizer,
+    read_problem,
     read_settings,
 )
 from metaheur.engine.state import Engine
 from metaheur.evaluation import Context, Direction, Evaluation, Problem
-from metaheur.registry import problem as named_problem
 from metaheur.result import Result
 from metaheur.search import Optimizer
 
@@ -30,6 +30,8 @@ def optimize(
     **options: Unpack[Options],
 ) -> Result:
     """Run an optimizer on a problem, each given as an object or by its registered name.
+
+    The object may be another library's, such as pymoo's, if a plugin adapts it.
 
     Keyword Args:
         budget: the exact number of evaluations to spend. By default, the problem's.
@@ -48,13 +50,7 @@ def optimize(
         EvaluationError: if an error ends the run, or every evaluation fails.
         Interrupted: on Ctrl-C. Both of these carry the run so far as `.result`.
     """
-    if isinstance(problem, str):
-        problem = named_problem(problem)
-    if not all(hasattr(problem, name) for name in ("encoding", "directions", "evaluate")):
-        raise TypeError(
-            f"a problem needs encoding, directions and evaluate, unlike {checks.brief(problem)}; "
-            "for a function, call minimize or maximize"
-        )
+    problem = read_problem(problem)
     encoding = check_encoding("encoding", problem.encoding)
     batch_size = getattr(problem, "batch_size", None)
     if batch_size is not None:

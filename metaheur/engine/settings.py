@@ -10,7 +10,7 @@ import numpy as np
 from metaheur import checks, registry
 from metaheur.arrays import Genomes
 from metaheur.encodings.interface import Encoding, candidates, example
-from metaheur.evaluation import Direction
+from metaheur.evaluation import Direction, Problem
 from metaheur.result import Result
 from metaheur.search import Optimizer
 
@@ -88,14 +88,29 @@ def read_settings(options: Options, encoding: Encoding, problem: object = None) 
 
 
 def read_optimizer(optimizer: str | Optimizer) -> Optimizer:
-    """The optimizer itself, given it or its name."""
-    if isinstance(optimizer, str):
+    """The optimizer itself, given it, its name or another library's object."""
+    if not isinstance(optimizer, str | type) and callable(getattr(optimizer, "search", None)):
+        return optimizer
+    if isinstance(optimizer, str) or registry.registry().adapter(optimizer):
         return registry.optimizer(optimizer)
-    if isinstance(optimizer, type) or not callable(getattr(optimizer, "search", None)):
+    raise TypeError(
+        f"optimizer must be a name, or an object with a search method, not {optimizer!r}"
+    )
+
+
+def read_problem(problem: str | Problem) -> Problem:
+    """The problem itself, given it, its name or another library's object."""
+    members = "encoding", "directions", "evaluate"
+    if isinstance(problem, str) or (
+        not all(hasattr(problem, name) for name in members) and registry.registry().adapter(problem)
+    ):
+        problem = registry.problem(problem)
+    if not all(hasattr(problem, name) for name in members):
         raise TypeError(
-            f"optimizer must be a name, or an object with a search method, not {optimizer!r}"
+            f"a problem needs encoding, directions and evaluate, unlike {checks.brief(problem)}; "
+            "for a function, call minimize or maximize"
         )
-    return optimizer
+    return problem
 
 
 def read_directions(directions: Iterable[str]) -> tuple[Direction, ...]:

@@ -1,0 +1,1 @@
+"""Other libraries' algorithms as optimizers, evaluated by metaheur's engine."""
