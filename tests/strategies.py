@@ -1,59 +1,12 @@
-"""Hypothesis strategies and examples that the tests share."""
+"""What the tests share, beyond the strategies of `metaheur.testing`."""
 
 import numpy as np
-from hypothesis import strategies as st
-from hypothesis.extra.numpy import arrays
 
 import metaheur as mh
+from metaheur.testing import strategies
 
-rngs = st.integers(0, 2**32).map(np.random.default_rng)
-sizes = st.none() | st.integers(1, 6)
-
-
-@st.composite
-def reals(draw):
-    log = draw(st.booleans())
-    bound = st.floats(1e-9, 1e9) if log else st.floats(-1e9, 1e9, allow_subnormal=False)
-    pairs = np.sort(draw(st.lists(st.tuples(bound, bound), min_size=1, max_size=4)), axis=1)
-    if draw(st.booleans()):
-        return mh.Real(*pairs.T, log=log)
-    return mh.Real(*pairs[0], size=draw(sizes), log=log)
-
-
-@st.composite
-def integers(draw):
-    log = draw(st.booleans())
-    low = np.array(draw(st.lists(st.integers(1 if log else -1000, 1000), min_size=1, max_size=4)))
-    high = low + [draw(st.sampled_from([0, 1, 2, 7, 10**6])) for _ in low]
-    if draw(st.booleans()):
-        return mh.Integer(low, high, log=log)
-    return mh.Integer(low[0], high[0], size=draw(sizes), log=log)
-
-
-choices = st.lists(st.sampled_from(["a", "b", None, 2.5, 7, (1, 2)]), min_size=1, unique=True)
-permutations = st.builds(mh.Permutation, st.integers(1, 9))
-unordered = (
-    reals() | integers() | st.builds(mh.Binary, sizes) | st.builds(mh.Categorical, choices, sizes)
-)
-encodings = st.recursive(
-    unordered | permutations,
-    lambda inner: st.dictionaries(st.sampled_from("xyz"), inner, min_size=1).map(mh.Space),
-    max_leaves=4,
-)
-
-awkward = st.sampled_from([0.0, -0.0, 1.0, 2.0, -3.5, 1e308, -1e308, np.inf, -np.inf, np.nan])
-
-
-@st.composite
-def scores(draw, rows=None, objectives=None, constraints=None):
-    n = rows or draw(st.integers(1, 10))
-    m = objectives or draw(st.integers(1, 4))
-    k = draw(st.integers(0, 2)) if constraints is None else constraints
-    limits = st.sampled_from([-1.0, 0.0, 0.0, 1.0, 2.0, np.inf, np.nan])
-    return mh.Scores(
-        draw(arrays(float, (n, m), elements=awkward, fill=st.nothing())),
-        draw(arrays(float, (n, k), elements=limits)),
-    )
+rngs = strategies.rngs()
+encodings = strategies.encodings()
 
 
 def frozen(array):

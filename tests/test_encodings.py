@@ -1,53 +1,28 @@
-import itertools
-import math
 import pickle
 
 import numpy as np
 import pytest
-from hypothesis import assume, given
-from hypothesis import strategies as st
+from hypothesis import given
 
 import metaheur as mh
+from metaheur import testing
 from metaheur.encodings.interface import candidates
-from strategies import encodings, frozen, holds, reals, rngs
+from metaheur.testing.strategies import reals
+from strategies import encodings, holds, rngs
 
 
-def moves(encoding, first, second, rng):
-    n = len(first)
-    yield encoding.sample(n, rng)
-    yield encoding.perturb(first, rng.choice([0, 1e-9, 0.1, 5], n), rng)
-    yield encoding.perturb(first, 0.3, rng)
-    yield encoding.mutate(first, rng)
-    yield encoding.recombine(first, second, rng)
-    yield encoding.blend(first, second, rng.choice([0, 0.3, 1, 1.5, 100], n), rng)
-    yield encoding.from_unit(rng.choice([-1, 0, 0.4, 1, 2], encoding.to_unit(first).shape))
-
-
-@given(encodings, st.integers(0, 5), rngs)
-def test_every_move_gives_new_valid_rows_and_edits_no_argument(encoding, n, rng):
-    first, second = frozen(encoding.sample(n, rng)), frozen(encoding.sample(n, rng))
-    for genomes in moves(encoding, first, second, rng):
-        assert (genomes.shape, genomes.dtype) == (first.shape, first.dtype)
-        assert holds(encoding, genomes)
-        assert encoding.valid(genomes).all()
-        assert genomes.flags.writeable
-
-
-@given(encodings, st.integers(0, 99))
-def test_moves_depend_on_the_generator_and_not_on_memory_layout(encoding, seed):
-    parents = [encoding.sample(4, np.random.default_rng(each)) for each in (1, 2)]
-    plain = moves(encoding, *parents, np.random.default_rng(seed))
-    by_column = moves(encoding, *map(np.asfortranarray, parents), np.random.default_rng(seed))
-    for one, other in zip(plain, by_column, strict=True):
-        np.testing.assert_array_equal(one, other)
+@testing.parametrize_with_checks(testing.encoding_checks(encodings))
+def test_every_encoding_keeps_every_promise(check):
+    check()
 
 
 @given(encodings, rngs)
-def test_blend_ends_exactly_at_the_parents(encoding, rng):
-    start, end = encoding.sample(5, rng), encoding.sample(5, rng)
-    np.testing.assert_array_equal(encoding.blend(start, end, 0, rng), start)
-    np.testing.assert_array_equal(encoding.blend(start, end, 1, rng), end)
-    np.testing.assert_array_equal(encoding.blend(end, end, rng.random(5) * 3, rng), end)
+def test_valid_agrees_with_an_independent_check(encoding, rng):
+    genomes = encoding.sample(12, rng).astype(float)
+    genomes[np.arange(1, 12), rng.integers(genomes.shape[1], size=11)] += rng.choice(
+        [0, 0.5, 1, -1, 7, -3e9], 11
+    )
+    assert encoding.valid(genomes).tolist() == [holds(encoding, row[None]) for row in genomes]
 
 
 @pytest.mark.parametrize(
@@ -70,17 +45,6 @@ def test_a_greater_weight_blends_further_from_the_start(encoding):
     assert distances == sorted(set(distances))
 
 
-@given(encodings, rngs)
-def test_a_discrete_step_always_changes_a_gene(encoding, rng):
-    assume(encoding.levels is not None and encoding.levels.max() > 1)
-    genomes = encoding.sample(30, rng)
-    for moved in (
-        *(encoding.perturb(genomes, s, rng) for s in (0, 0.9)),
-        encoding.mutate(genomes, rng),
-    ):
-        assert (moved != genomes).any(axis=1).all()
-
-
 def test_a_small_step_in_a_mixed_space_mostly_holds_the_discrete_variables_still():
     space, rng = (
         mh.Space(x=mh.Real(0, 1), kind=mh.Categorical(list("abc"))),
@@ -101,40 +65,16 @@ def test_a_step_scales_with_each_variables_range():
 
 
 @given(encodings, rngs)
-def test_the_unit_cube_view_returns_the_same_genome(encoding, rng):
-    genomes = encoding.sample(6, rng)
-    points = encoding.to_unit(genomes)
-    assert ((points > -1e-9) & (points < 1 + 1e-9)).all()
-    np.testing.assert_allclose(encoding.from_unit(points), genomes, rtol=1e-12, atol=1e-6)
-
-
-@given(encodings, rngs)
-def test_a_decoded_candidate_encodes_to_its_genome(encoding, rng):
+def test_a_pickled_encoding_turns_each_candidate_back_into_its_genome(encoding, rng):
     genomes = encoding.sample(3, rng)
     encoding = pickle.loads(pickle.dumps(encoding))
     again = [encoding.encode(each) for each in candidates(encoding.decode(genomes))]
     np.testing.assert_array_equal(again, genomes)
 
 
-@given(encodings, rngs)
-def test_the_mean_is_one_valid_genome_and_follows_the_majority(encoding, rng):
-    genomes = encoding.sample(2, rng)
-    assert holds(encoding, encoding.mean(genomes))
-    np.testing.assert_allclose(encoding.mean(genomes[[0, 0, 0]]), genomes[:1], atol=1e-6)
-
-
 def test_the_mean_of_categories_is_the_commonest():
     genomes = np.array([[0, 2], [2, 2], [0, 1], [1, 0]])
     assert mh.Categorical(list("abc"), 2).mean(genomes).tolist() == [[0, 2]]
-
-
-@given(encodings)
-def test_digits_number_every_genome_once(encoding):
-    assume(encoding.levels is not None and math.prod(encoding.levels.tolist()) <= 800)
-    digits = np.array(list(itertools.product(*map(range, encoding.levels))))
-    genomes = encoding.from_digits(digits)
-    assert holds(encoding, genomes)
-    assert len(np.unique(genomes, axis=0)) == len(digits)
 
 
 @given(reals(), rngs)

@@ -4,9 +4,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import metaheur as mh
-from metaheur import operators
-from strategies import encodings, frozen, holds, permutations, rngs, scores, unordered
+from metaheur import operators, testing
+from metaheur.testing import strategies
+from strategies import encodings, rngs
 
+permutations = strategies.permutations()
+unordered = (
+    strategies.reals() | strategies.integers() | strategies.binaries() | strategies.categoricals()
+)
 alike = st.builds(mh.Binary, st.integers(1, 9)) | st.builds(
     mh.Integer, st.just(0), st.just(5), st.integers(1, 9)
 )
@@ -26,19 +31,14 @@ SUITS = {
     "inversion": permutations | alike,
     "insertion": permutations | alike,
 }
-EVERY = [(n, f, 2) for n, f in operators.CROSSOVERS.items()]
-EVERY += [(n, f, 1) for n, f in operators.MUTATIONS.items()]
 
 
-@pytest.mark.parametrize(("name", "operator", "arity"), EVERY)
-@given(data=st.data(), n=st.integers(0, 5), seed=st.integers(0, 99))
-def test_operators_are_pure_and_keep_genomes_valid(name, operator, arity, data, n, seed):
-    encoding = data.draw(SUITS[name])
-    parents = [frozen(encoding.sample(n, np.random.default_rng(i))) for i in range(arity)]
-    children, again = (operator(*parents, encoding, np.random.default_rng(seed)) for _ in range(2))
-    assert (children.shape, children.dtype) == (parents[0].shape, parents[0].dtype)
-    assert holds(encoding, children)
-    np.testing.assert_array_equal(children, again)
+@testing.parametrize_with_checks(
+    *(testing.crossover_checks(each, SUITS[name]) for name, each in operators.CROSSOVERS.items()),
+    *(testing.mutation_checks(each, SUITS[name]) for name, each in operators.MUTATIONS.items()),
+)
+def test_operators_are_pure_and_keep_genomes_valid(check):
+    check()
 
 
 @pytest.mark.parametrize(("name", "cuts"), [("one_point", 1), ("two_point", 2), ("uniform", 8)])
@@ -108,7 +108,7 @@ def test_simulated_binary_spread_follows_debs_distribution():
 
 
 @pytest.mark.parametrize("select", operators.SELECTIONS.values())
-@given(scores=scores(), n=st.integers(0, 30), rng=rngs)
+@given(scores=strategies.scores(), n=st.integers(0, 30), rng=rngs)
 def test_selection_gives_row_numbers_whatever_the_scores(select, scores, n, rng):
     chosen = select(scores, n, rng)
     assert len(chosen) == n

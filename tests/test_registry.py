@@ -122,3 +122,14 @@ def test_two_claims_to_one_name_are_an_error_naming_both(install, python):
         python("-m", "metaheur", "run", "tsp", "--optimizer", "bso", "--budget", "9").returncode
         == 0
     )
+
+
+def test_a_package_offers_a_family_of_names_and_adapts_another_librarys_class(install, python):
+    entries = "[metaheur.optimizers]\nbird:* = birds:make\n"
+    entries += "[metaheur.adapters]\nnumbers.Number = birds:make"
+    install("birds", entries, GOOD + "def make(given, n=0): return print(given, n) or Cuckoo()")
+    program = (
+        "import fractions, metaheur as mh; mh.optimizer('bird:owl', n=2);"
+        "print(mh.optimize('tsp', fractions.Fraction(1, 2), budget=3).evaluations)"
+    )
+    assert python("-c", program).stdout == "owl 2\n1/2 0\n3\n"

@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 import metaheur as mh
 from metaheur import pareto
 from metaheur.repeats import genome_keys
-from strategies import encodings, rngs, scores
+from metaheur.testing.strategies import scores
+from strategies import encodings, rngs
 
 
 def better(scores, i, other, j):

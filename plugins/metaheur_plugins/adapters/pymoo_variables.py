@@ -24,6 +24,7 @@ from metaheur import Binary, Categorical, Encoding, Integer, Permutation, Real, 
 from metaheur.arrays import Genomes
 from metaheur_plugins.adapters.views import Cube, Native
 
+_TRIES_IN_A_SMALL_SPACE = 10
 _FOR_REALS = (
     SimulatedBinaryCrossover,
     PolynomialMutation,
@@ -60,6 +61,10 @@ def fit(algorithm: Any, encoding: Encoding) -> View:
     if not isinstance(encoding, Native.KINDS):
         return Cube(encoding)
 
+    if isinstance(mating, Mating) and _few_genomes(encoding, algorithm.pop_size):
+        # pymoo would breed a hundred times in each generation, for offspring that do not exist.
+        mating.n_max_iterations = min(mating.n_max_iterations, _TRIES_IN_A_SMALL_SPACE)
+
     initialization = getattr(algorithm, "initialization", None)
     holders = {"sampling": initialization, "crossover": mating, "mutation": mating}
     chosen = {role: getattr(holder, role, None) for role, holder in holders.items()}
@@ -93,6 +98,11 @@ def _standard_operators(encoding: Encoding) -> dict[str, Any] | None:
     else:
         return None
     return dict(zip(("sampling", "crossover", "mutation"), operators, strict=True))
+
+
+def _few_genomes(encoding: Encoding, population: int | None) -> bool:
+    levels = encoding.levels
+    return levels is not None and np.log2(levels).sum() <= np.log2(2 * (population or 1))
 
 
 def _for_reals(operator: Any) -> bool:
