@@ -282,7 +282,6 @@ def test_a_problem_whose_noise_follows_the_seed_passes():
         ("no_global_random_state", {"noise": lambda *_: random.random()}),
         ("arguments_left_unedited", {"noise": lambda _, x, c: c.genomes.sort() or 0}),
         ("rows_are_independent", {"noise": lambda _, x, c: x.mean()}),
-        ("rows_are_independent", {"deterministic": True}),
         ("runs_and_reports", {"budget": "plenty"}),
         ("runs_and_reports", {"start": [5, 5, 5]}),
         ("runs_and_reports", {"describe": lambda *_: mh.Report("", {"set": {1}})}),

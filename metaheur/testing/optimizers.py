@@ -1,49 +1,29 @@
 """Checks for optimizers."""
 
-import itertools
-from collections.abc import Callable, Iterable
-from functools import cached_property
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 from hypothesis import strategies as st
 
 from metaheur.encodings import Binary, Categorical, Encoding, Integer, Permutation, Real, Space
-from metaheur.encodings.interface import check_encoding
-from metaheur.engine.settings import read_optimizer
 from metaheur.search import Optimizer, Task
-from metaheur.testing import purity, strategies
+from metaheur.testing import purity
 from metaheur.testing.promises import (
     Check,
     Fault,
-    Refusal,
     for_all,
     label,
     named_checks,
     run_checks,
 )
+from metaheur.testing.subject import Subject
 from metaheur.testing.trials import Distances, Landscape, Trial
 
-_EXAMPLES = 10
-_BUDGET = 250  # Enough for a third generation of a hundred.
 _RACE_BUDGET = 1500
 _RANDOM_RIVALS = 10
 _AWKWARD: list[Landscape] = ["flat", "ties, infinities and NaN", "NaN at first"]
 
-_MIXED = Space(
-    rate=Real(1e-6, 1, size=3, log=True),
-    kind=Categorical(list("abc"), 3),
-    inner=Space(count=Integer(0, 99, 3), on=Binary(3)),
-)
-# For each kind: one large enough to tell a search from chance, and a strategy for others.
-_KINDS: dict[Encoding, st.SearchStrategy[Encoding]] = {
-    Binary(40): strategies.binaries(),
-    Real(-5, 5, 8): strategies.reals(),
-    Integer(-30, 30, 8): strategies.integers(),
-    Categorical(list("abcd"), 16): strategies.categoricals(),
-    Permutation(15): strategies.permutations(),
-    _MIXED: strategies.spaces(),
-}
 _TINY: list[Encoding] = [
     Binary(),
     Binary(2),
@@ -59,65 +39,7 @@ _TINY: list[Encoding] = [
 ]
 
 
-class _Subject:
-    """An optimizer, and the kinds of task that it accepts."""
-
-    def __init__(self, optimizer: str | Optimizer, encodings: Iterable[Encoding] | None) -> None:
-        self._given = optimizer
-        self.own_encodings = encodings is not None
-        self._encodings = [check_encoding("each encoding", each) for each in encodings or _KINDS]
-
-    @cached_property
-    def optimizer(self) -> Optimizer:
-        return read_optimizer(self._given)
-
-    @cached_property
-    def accepted(self) -> list[Trial]:
-        """For each encoding, the tasks that are not refused, the simplest first."""
-        accepted, reasons = [], []
-        for encoding, shape in itertools.product(self._encodings, [(1, 0), (2, 0), (1, 1), (3, 2)]):
-            trial = Trial(encoding, *shape, budget=_BUDGET)
-            try:
-                trial.run(self.optimizer, good_enough=np.inf)
-            except Refusal as refusal:
-                reasons.append(refusal)
-            except Exception:  # The check that meets it again reports it, with a small case.
-                accepted.append(trial)
-            else:
-                accepted.append(trial)
-        if not accepted:
-            raise Fault(
-                f"it refused every task, so nothing was checked. It said: {reasons[0]}\n"
-                "If it is for an encoding of your own, pass that in `encodings`."
-            )
-        return accepted
-
-    @property
-    def each_encoding(self) -> list[Trial]:
-        """The simplest accepted task on each encoding."""
-        return self._first_of_each(lambda trial: id(trial.encoding))
-
-    @property
-    def each_shape(self) -> list[Trial]:
-        """One accepted task for each number of objectives and constraints."""
-        return self._first_of_each(lambda trial: (trial.objectives, trial.constraints))
-
-    def for_all(self, test: Callable[[Trial], None], fixed: list[Trial], **drawn: Any) -> None:
-        """Try `test` on the `fixed` trials, and on small variations of the accepted ones."""
-        fields = {"budget": st.integers(1, 120), "starts": st.integers(0, 2)} | drawn
-
-        def vary(trial: Trial) -> st.SearchStrategy[Trial]:
-            encoding = _KINDS.get(trial.encoding) if not self.own_encodings else None
-            more = {} if encoding is None else {"encoding": encoding}
-            return st.builds(trial._replace, seed=st.integers(0, 99), **more, **fields)
-
-        for_all(test, st.sampled_from(self.accepted).flatmap(vary), _EXAMPLES, fixed)
-
-    def _first_of_each(self, key: Callable[[Trial], object]) -> list[Trial]:
-        return list({key(trial): trial for trial in reversed(self.accepted)}.values())[::-1]
-
-
-def valid_genomes(subject: _Subject) -> None:
+def valid_genomes(subject: Subject) -> None:
     """Yield 2-D arrays of genomes, made with the moves of task.encoding or with its from_unit. To
     decline a task, raise ValueError before the first yield.
     """
@@ -128,7 +50,7 @@ def valid_genomes(subject: _Subject) -> None:
     subject.for_all(test, subject.each_encoding + subject.each_shape[1:])
 
 
-def same_run_from_same_seed(subject: _Subject) -> None:
+def same_run_from_same_seed(subject: Subject) -> None:
     """Draw only from the rng that is passed in, and keep a run's state in local variables."""
 
     def test(trial: Trial) -> None:
@@ -138,7 +60,7 @@ def same_run_from_same_seed(subject: _Subject) -> None:
     subject.for_all(test, subject.each_shape[:1], landscape=landscapes)
 
 
-def no_global_random_state(subject: _Subject) -> None:
+def no_global_random_state(subject: Subject) -> None:
     """Use the rng that is passed in, in place of random and numpy.random. Hand it, or a seed drawn
     from it, to any library that you call.
     """
@@ -151,7 +73,7 @@ def no_global_random_state(subject: _Subject) -> None:
     subject.for_all(test, subject.each_shape[:1], budget=st.integers(1, 40))
 
 
-def arguments_left_unedited(subject: _Subject) -> None:
+def arguments_left_unedited(subject: Subject) -> None:
     """Only read the task, its encoding and self. Copy task.starts before changing it."""
 
     def watch(task: Task) -> dict[str, Any]:
@@ -168,7 +90,7 @@ def arguments_left_unedited(subject: _Subject) -> None:
     subject.for_all(test, [subject.accepted[0]._replace(starts=2)], budget=st.integers(1, 40))
 
 
-def ties_and_nan(subject: _Subject) -> None:
+def ties_and_nan(subject: Subject) -> None:
     """Compare with scores.order(), .ranks(), .beats() or metaheur.survivors. Values may be equal,
     infinite or NaN, even in a whole batch, so guard any arithmetic on them.
     """
@@ -180,7 +102,7 @@ def ties_and_nan(subject: _Subject) -> None:
     subject.for_all(test, fixed, landscape=st.sampled_from(_AWKWARD))
 
 
-def failures_come_last(subject: _Subject) -> None:
+def failures_come_last(subject: Subject) -> None:
     """A NaN marks a failed row, which is worse than any other. argmin picks it and `<` never
     replaces it, so use scores.best(), .order() or .beats().
     """
@@ -195,7 +117,7 @@ def failures_come_last(subject: _Subject) -> None:
     for_all(test, None, 0, [trial])
 
 
-def tiny_spaces_and_budgets(subject: _Subject) -> None:
+def tiny_spaces_and_budgets(subject: Subject) -> None:
     """Allow for one gene, one genome, a budget of one, and a budget of None when only time limits
     the run. Return when there is nothing left to try.
     """
@@ -210,7 +132,7 @@ def tiny_spaces_and_budgets(subject: _Subject) -> None:
     subject.for_all(test, small, budget=st.sampled_from([1, 2, 3, 5, None]))
 
 
-def better_than_random(subject: _Subject) -> None:
+def better_than_random(subject: Subject) -> None:
     """Search near the rows with the lowest scores: lower is always better, even when the user
     maximizes. A baseline that ignores its scores skips this check.
     """
@@ -268,7 +190,7 @@ def optimizer_checks(
     skip: Iterable[str] = (),
 ) -> list[Check]:
     """The checks of `check_optimizer`, one for each promise."""
-    subject = _Subject(optimizer, encodings)
+    subject = Subject(optimizer, encodings)
     return named_checks(label(optimizer), _PROMISES, lambda promise: promise(subject), skip)
 
 

@@ -76,15 +76,12 @@ def arguments_left_unedited(case: _Case) -> None:
 
 
 def rows_are_independent(case: _Case) -> None:
-    """Score each candidate without regard to the others in its batch. If the score depends on the
-    run's seed, do not set `deterministic`.
-    """
-    seed = case.seed + bool(getattr(case.problem, "deterministic", False))
-    alone = [_Case(case.problem, row[None], seed).scores()[0] for row in case.genomes]
+    """Score each candidate without regard to the others in its batch."""
+    alone = [case._replace(genomes=row[None]).scores()[0] for row in case.genomes]
     together = case.scores()
     if not np.allclose(together, alone, rtol=1e-6, atol=1e-9, equal_nan=True):
         raise Fault(
-            f"together they scored {brief(together.tolist())}, but one at a time with seed {seed}, "
+            f"together they scored {brief(together.tolist())}, but one at a time "
             f"{brief(np.array(alone).tolist())}"
         )
 

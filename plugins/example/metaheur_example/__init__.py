@@ -1,0 +1,1 @@
+"""An optimizer and a problem for metaheur. Copy this package to begin your own."""
