@@ -33,6 +33,7 @@ class Task:
         budget: the run's evaluations, or None if only time limits it.
         starts: the user's starting points as genomes, best first, or None.
         progress: the share of the budget (or, with none, of the time) spent, from 0 to 1.
+        batch: how many evaluations can run at once. Yield at least so many, where that is of use.
     """
 
     encoding: Encoding
@@ -41,6 +42,7 @@ class Task:
     budget: int | None = None
     starts: Genomes | None = None
     progress: float = 0.0
+    batch: int = 1
 
     def start(self, n: int, rng: Generator) -> Genomes:
         """A first population of `n`: the best starting points, then random genomes."""
@@ -52,8 +54,12 @@ class Task:
     def population(self) -> int:
         """A population size that suits the budget: about half the number of generations."""
         if self.budget is None:
-            return 50
-        return min(max(round(math.sqrt(self.budget / 2)), 8), 100)
+            return self.filled(50)
+        return self.filled(min(max(round(math.sqrt(self.budget / 2)), 8), 100))
+
+    def filled(self, n: int) -> int:
+        """`n` rounded up to whole batches."""
+        return math.ceil(n / self.batch) * self.batch
 
 
 class Optimizer(Protocol):
