@@ -18,6 +18,7 @@ import numpy as np
 import pandas as pd
 import psutil
 from joblib import Parallel, delayed
+from joblib.externals.loky import get_reusable_executor
 from matplotlib import pyplot
 from sklearn.metrics import roc_auc_score, roc_curve
 from sklearn.model_selection import train_test_split
@@ -217,6 +218,7 @@ def main():
 
     model = EGFNMClassifier(ranges=ranges, progress=True, random_state=0, n_jobs=2)
     model.fit(X.iloc[train], y[train])
+    get_reusable_executor().shutdown()  # Idle workers would hold on to their memory.
     print(f"Fitted in {time.perf_counter() - begun:.0f} s. Filtered: {model.filter_.removed_}")
     nets = baselines(model, X.iloc[train], y[train], np.random.default_rng(0))
     reached = check_searches(model, X.iloc[train], y[train], arguments.out)

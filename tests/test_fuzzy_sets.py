@@ -2,7 +2,7 @@ import attrs
 import numpy as np
 import pytest
 import skfuzzy
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
@@ -55,7 +55,13 @@ def test_degrees_equal_scikit_fuzzys(shape, column, count, genes, rng):
     np.testing.assert_allclose(degrees(sets, x[None]), expected, atol=2e-6)
 
 
+UNEVEN = np.array([[0.5, 0.5, 1, 0.5], [0.5, 1, 1, 0.5], [0.5] * 4, [0.5] * 4])
+APART = np.array([[1.0, 1, 0, 1], [1, 0, 0, 1], [1] * 4, [1] * 4])
+
+
 @pytest.mark.parametrize("shape", SHAPES)
+@example(COLUMNS[0], 4, UNEVEN, np.random.default_rng(0))
+@example(COLUMNS[0], 4, APART, np.random.default_rng(0))
 @partitions
 def test_any_genes_give_ordered_sets_that_cover_the_range(shape, column, count, genes, rng):
     sets, x = decode(shape, column, count, genes, rng)

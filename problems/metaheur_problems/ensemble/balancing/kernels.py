@@ -27,14 +27,15 @@ def update(points: Floats, weights: Floats, centres: Floats, power: float) -> tu
         size = _closeness(points, begin, padded, block, pulls, spare[0])
         _raise(pulls, spare[0], power, True, spare[1], spare[2])
         # A membership is ratio**power / total, so its m-th power is the pull over total**m.
-        block[features] = 1
         for row in range(size):
             total = spare[1, row]
             factor = weights[begin + row] / (total if power == 1 else total ** (1 / power))
             objective += factor * (1 / spare[0, row] - _TINY)
-            for feature in range(features + 1):
-                block[feature, row] *= factor / total
-        block[:, size:] = 0
+            block[features, row] = factor / total
+        block[features, size:] = 0
+        for feature in range(features):
+            for row in range(block.shape[1]):
+                block[feature, row] *= block[features, row]
         _add_products(pulls, block, features + 1, sums)
         block[features] = 0
     moved = centres.copy()

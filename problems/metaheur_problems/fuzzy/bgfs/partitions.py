@@ -102,7 +102,9 @@ def _fit(
         case "sigmf":
             return (_short(-6 / down), fall) if first else (_short(6 / up), rise)
         case "dsigmf":
-            # With one slope for both sides, the difference is never negative.
+            # With one slope for both sides, the difference is never negative. Each side starts
+            # at its foot, or one that is steeper than its knots would leave a gap.
+            rise, fall = round(a + edge / 2, digits + 1), round(d - edge / 2, digits + 1)
             return _short(6 / edge), rise, _short(6 / edge), fall
         case "gauss2mf":
             up, down = (edge, edge) if first or last else (up, down)
@@ -110,6 +112,7 @@ def _fit(
         case "gaussmf":
             return _short(reach / HALF_WIDTH), peak
         case _:
+            edge = edge if first or last else max(up, down)  # The gentler side leaves no gap.
             return _short(reach), float(round(min(max(2 * reach / edge, 1), 50))), peak
 
 
