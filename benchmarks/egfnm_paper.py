@@ -71,7 +71,7 @@ def baselines(model, X, y, rng):
     """One net on all the training rows, and one on a random balanced draw of them."""
     train = np.delete(np.arange(len(y)), model.validation_rows_)
     rare, common = train[y[train] == 1], train[y[train] == 0]
-    inputs = model.model_.apply(lambda each: each.astype(np.float32), X, None)
+    inputs = model.model_.apply(np.asarray, X, None)
     drawn = np.append(rare, rng.choice(common, len(rare), replace=False))
     with one_thread():
         return {

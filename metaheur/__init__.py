@@ -11,7 +11,7 @@ from metaheur.registry import optimizer, optimizers, problem, problems
 from metaheur.repeats import Seen
 from metaheur.result import Front, Improvement, Result
 from metaheur.scores import Scores, survivors
-from metaheur.search import Optimizer, Search, Task, drive
+from metaheur.search import Optimizer, Search, Task, advance, drive
 
 __version__ = "0.1.0"
 
@@ -41,6 +41,7 @@ __all__ = [
     "Seen",
     "Space",
     "Task",
+    "advance",
     "drive",
     "hookimpl",
     "maximize",

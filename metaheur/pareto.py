@@ -10,9 +10,11 @@ def nondominated(objectives: Floats) -> Mask:
     import moocore
 
     kept: Mask = moocore.is_nondominated(finite(objectives), keep_weakly=True)
-    rows = np.flatnonzero(kept)
-    rows = rows[np.lexsort(objectives[rows].T)]
-    kept[rows[1:][(objectives[rows[1:]] == objectives[rows[:-1]]).all(axis=1)]] = False
+    (rows,) = kept.nonzero()
+    firsts = np.sort(objectives[:, 0].take(rows))
+    if np.count_nonzero(firsts[1:] == firsts[:-1]):
+        rows = rows[np.lexsort(objectives[rows].T)]
+        kept[rows[1:][(objectives[rows[1:]] == objectives[rows[:-1]]).all(axis=1)]] = False
     return kept
 
 
@@ -23,19 +25,19 @@ def fronts(objectives: Floats) -> Integers:
     return np.asarray(moocore.pareto_rank(finite(objectives)))
 
 
-def crowding(objectives: Floats, front: Integers) -> Floats:
-    """NSGA-II's crowding distance within each front; infinite at a front's ends."""
-    distance = np.zeros(len(objectives))
+def crowding(objectives: Floats, front: Integers | None = None) -> Floats:
+    """NSGA-II's crowding distance within each front, or among all; infinite at a front's ends."""
+    distance, ends = np.zeros(len(objectives)), np.array([0, len(objectives)])
+    if front is not None:
+        ends = np.unique(np.append(0, np.bincount(front).cumsum()))
+    first, last = ends[:-1], ends[1:] - 1
     for values in finite(objectives).T:
-        order = np.lexsort((values, front))
-        ordered = values[order]
-        first = np.flatnonzero(np.diff(front[order], prepend=-1))
-        last = np.append(first[1:], len(order)) - 1
-        span = np.repeat(ordered[last] - ordered[first], last - first + 1)
-        gap = (np.roll(ordered, -1) - np.roll(ordered, 1)).clip(0, span)
-        gap /= np.where(span > 0, span, 1)
+        order = values.argsort(kind="stable") if front is None else np.lexsort((values, front))
+        ordered, gap = values.take(order), np.empty(len(order))
+        gap[1:-1] = ordered[2:] - ordered[:-2]
         gap[first] = gap[last] = np.inf
-        distance[order] += gap
+        span = ordered[last] - ordered[first]
+        distance[order] += gap / (span + (span == 0)).repeat(last - first + 1)
     return distance
 
 

@@ -55,8 +55,11 @@ class Scores:
     @property
     def violation(self) -> Floats:
         """The sum of each row's unmet constraints: 0 if it is feasible, NaN if it failed."""
-        total: Floats = np.maximum(self.constraints, 0).sum(axis=1)
-        total[np.isnan(self.objectives).any(axis=1)] = np.nan
+        total: Floats = np.zeros(len(self))
+        if self.constrained:
+            total = np.maximum(self.constraints, 0).sum(axis=1)
+        if np.count_nonzero(failed := np.isnan(self.objectives)):  # Reducing short rows is slow.
+            total[failed.any(axis=1)] = np.nan
         return total
 
     @property

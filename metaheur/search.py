@@ -43,6 +43,12 @@ class Task:
     starts: Genomes | None = None
     progress: float = 0.0
     batch: int = 1
+    notes: list[str] = attrs.Factory(list)
+
+    def note(self, text: str) -> None:
+        """Tell the user something about the search, once. It appears in `Result.notes`."""
+        if text not in self.notes:
+            self.notes.append(text)
 
     def start(self, n: int, rng: Generator) -> Genomes:
         """A first population of `n`: the best starting points, then random genomes."""

@@ -84,6 +84,12 @@ def test_centres_that_collapse_at_a_fuzzifier_of_two_stay_apart_by_default(featu
     assert pdist(default.cluster_centers_).min() > 0.5
 
 
+def test_an_outlier_does_not_end_the_search_early():
+    X = np.vstack([np.random.default_rng(0).normal(size=(300, 2)), [[1e5, 0]]])
+    default, exact = (FuzzyCMeans(5, tol=tol, random_state=0).fit(X) for tol in (1e-5, 0))
+    assert default.objective_ == pytest.approx(exact.objective_, rel=0.01)
+
+
 def test_memory_does_not_grow_with_the_clusters():
     X = np.random.default_rng(0).normal(size=(40_000, 2))
     FuzzyCMeans(2, max_iter=1).fit(X[:9])

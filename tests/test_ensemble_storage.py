@@ -58,7 +58,7 @@ def test_version_1_files_keep_their_answers(kind):
 
 def test_a_foreign_type_is_loaded_only_if_the_user_trusts_it(tmp_path):
     BalancedEnsembleClassifier([Memorizer()]).fit(X, Y).save(tmp_path / "model")
-    with pytest.raises(ValueError, match=r"could run code.*Memorizer"):
+    with pytest.raises(ValueError, match=r"unsafe to load.*Memorizer"):
         BalancedEnsembleClassifier.load(tmp_path / "model")
     loaded = BalancedEnsembleClassifier.load(tmp_path / "model", trusted=[Memorizer])
     assert loaded.members_.index.tolist() == ["Memorizer"]

@@ -26,6 +26,8 @@ from metaheur_problems.ensemble import (
 )
 from metaheur_problems.ensemble.calibration import Calibration
 from metaheur_problems.ensemble.evidence import clearly_better
+from metaheur_problems.tables.coded import CodedTable
+from metaheur_problems.tables.copies import originals
 
 matplotlib.use("agg")
 QUICK = {
@@ -251,3 +253,52 @@ def test_calibration_gives_each_class_its_prior_whatever_the_scores(classes, sig
     means = pd.DataFrame(calibration.probabilities(scores)).groupby(codes).mean()
     np.testing.assert_allclose(priors @ means, priors, rtol=0.01)
     assert calibration.slope > 0
+
+
+def test_a_table_of_few_distinct_rows_is_calibrated(make):
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame({"sex": rng.choice(["f", "m"], 3000), "area": rng.choice(list("NSW"), 3000)})
+    y = rng.random(3000) < 0.02 + 0.04 * (X["sex"] == "m")
+    assert make().fit(X, y).predict_proba(X)[:, 1].mean() == pytest.approx(y.mean(), rel=0.05)
+
+
+def test_copies_of_a_row_are_held_out_together(make):
+    rng = np.random.default_rng(0)
+    X, y = rng.normal(size=(500, 30)).repeat(4, axis=0), (rng.random(500) < 0.15).repeat(4)
+    assert make().fit(X, y).members_["auc"].max() < 0.7
+
+
+def test_rows_that_are_equal_by_chance_are_not_taken_for_copies():
+    rng = np.random.default_rng(0)
+    table = CodedTable(rng.integers(0, 6, (2000, 3)), rng.random(2000) < 0.2)
+    np.testing.assert_array_equal(originals(table), np.arange(2000))
+
+
+def test_a_wide_table_is_calibrated():
+    X = np.random.default_rng(0).normal(size=(1120, 2000))
+    y = np.arange(1120) % 8 == 0
+    model = BalancedEnsembleClassifier(random_state=0).fit(X[:120], y[:120])
+    assert model.predict_proba(X[120:])[:, 1].mean() == pytest.approx(1 / 8, rel=0.15)
+
+
+@pytest.mark.parametrize("cells", [[1.0], [3.0, 4.0, 5.0], ["a", "b"]])
+def test_a_cells_being_empty_is_learnt_from(make, cells):
+    rng = np.random.default_rng(0)
+    y = rng.random(1500) < 0.1
+    X = pd.DataFrame({"test": pd.Series(rng.choice(cells, 1500)).where(y)})
+    np.testing.assert_array_equal(make().fit(X, y).predict(X), y)
+
+
+def test_a_risk_that_lies_in_many_categories_is_learnt():
+    rng = np.random.default_rng(0)
+    wards = rng.integers(0, 200, 6000)
+    X, y = pd.DataFrame({"ward": pd.Categorical(wards)}), wards % 10 == 0
+    assert BalancedEnsembleClassifier([LogisticRegression()]).fit(X, y).score(X, y) == 1
+
+
+@pytest.mark.parametrize("labels", [(1, 2), ("well", "ill")])
+def test_a_members_class_weight_names_the_users_labels(labels):
+    X, y = patients(labels=labels)
+    members = {str(each): LogisticRegression(class_weight={each: 30}) for each in labels}
+    scores = BalancedEnsembleClassifier(members).fit(X, y).member_scores(X).mean()
+    assert scores[str(labels[0])] < 0.05 < 0.25 < scores[str(labels[1])]

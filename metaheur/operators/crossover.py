@@ -54,13 +54,25 @@ def two_point_crossover(
 
 
 def simulated_binary_crossover(
-    first: Genomes, second: Genomes, encoding: Encoding, rng: Generator, *, eta: float = 15.0
+    first: Genomes,
+    second: Genomes,
+    encoding: Encoding,
+    rng: Generator,
+    *,
+    eta: float = 15.0,
+    half: bool = False,
 ) -> Genomes:
-    """Deb and Agrawal's SBX in the unit cube. A larger `eta` stays nearer to the parents."""
-    one, other = encoding.to_unit(first), encoding.to_unit(second)
-    spread = np.exp(rng.laplace(scale=1 / (eta + 1), size=one.shape))
-    spread[_coin_flips(one.shape, rng)] *= -1
-    return encoding.from_unit((one + other + spread * (one - other)) / 2)
+    """Deb and Agrawal's SBX in the unit cube. A larger `eta` stays nearer to the parents.
+
+    With `half`, as in NSGA-II, each gene is as likely to stay as it is in `first`.
+    """
+    points = np.array(encoding.to_unit(first), order="C")
+    places = _coin_flips(points.shape, rng).ravel().nonzero()[0] if half else np.arange(points.size)
+    one, other = points.take(places), encoding.to_unit(second).take(places)
+    inward, swapped = _coin_flips((2, len(places)), rng) - 0.5
+    spread = np.exp(rng.standard_exponential(len(places)) * inward * (2 / (eta + 1)))
+    points.ravel()[places] = (one + other) / 2 + spread * swapped * (one - other)
+    return encoding.from_unit(points)
 
 
 def order_crossover(first: Genomes, second: Genomes, encoding: Encoding, rng: Generator) -> Genomes:

@@ -38,10 +38,11 @@ def polynomial_mutation(
     eta: float = 20.0,
 ) -> Genomes:
     """Deb's polynomial step in the unit cube, on a share `rate` of the genes (by default, one)."""
-    points = encoding.to_unit(genomes)
-    moved = rng.random(points.shape) < (1 / points.shape[1] if rate is None else rate)
-    draws = rng.uniform(-1, 1, np.count_nonzero(moved))
-    points[moved] += np.copysign(1 - np.abs(draws) ** (1 / (eta + 1)), draws)
+    points = np.array(encoding.to_unit(genomes), order="C")
+    chances = rng.random(points.size, dtype=np.float32)
+    (moved,) = (chances < (1 / points.shape[1] if rate is None else rate)).nonzero()
+    draws = 2 * rng.random(len(moved)) - 1
+    points.ravel()[moved] += np.copysign(1 - np.abs(draws) ** (1 / (eta + 1)), draws)
     return encoding.from_unit(points)
 
 

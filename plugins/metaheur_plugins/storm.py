@@ -24,9 +24,8 @@ class Storm:
     def __init__(self, ideas: Genomes, scores: Scores, encoding: Encoding, groups: int) -> None:
         self.ideas, self.scores, self.encoding = ideas.copy(), scores, encoding
         self.generation = 1
-        self._groups = np.arange(min(groups, len(ideas)))
-        self.labels: Integers = np.arange(len(ideas)) % len(self._groups)
-        self._sizes = np.bincount(self.labels)
+        self.labels: Integers = np.arange(len(ideas)) % min(groups, len(ideas))
+        self._sizes: Integers = np.bincount(self.labels)
         for _ in range(5):
             self._regroup()
 
@@ -53,19 +52,29 @@ class Storm:
         points = self.encoding.embed(self.ideas)
         # Centring keeps distances exact once the ideas have gathered in a tiny part of the cube.
         points = points - points[0]
-        shares = (self._groups[:, None] == self.labels) / self._sizes[:, None]
-        means = shares.astype(points.dtype, copy=False) @ points
-        labels = (np.vecdot(means, means) / 2 - points @ means.T).argmin(axis=1)
-        sizes = np.bincount(labels, minlength=len(means))
-        while np.count_nonzero(sizes) < len(sizes):
-            labels[(labels == sizes.argmax()).argmax()] = sizes.argmin()
-            sizes = np.bincount(labels, minlength=len(means))
+        labels, sizes = nearest_groups(points, group_means(points, self.labels, self._sizes))
 
         ranked = self.scores.order()
         self.labels, self._sizes = labels, sizes
         self._members = ranked[labels[ranked].argsort(kind="stable")]
         self._first = sizes.cumsum() - sizes
         self.centres = self._members[self._first]
+
+
+def group_means(points: Floats, labels: Integers, sizes: Integers) -> Floats:
+    """The mean point of each group."""
+    shares = (np.arange(len(sizes))[:, None] == labels) / sizes[:, None]
+    return np.asarray(shares.astype(points.dtype, copy=False) @ points)
+
+
+def nearest_groups(points: Floats, means: Floats) -> tuple[Integers, Integers]:
+    """Each point's group, and each group's size. The largest gives a point to any empty one."""
+    labels = (np.vecdot(means, means) / 2 - points @ means.T).argmin(axis=1)
+    sizes = np.bincount(labels, minlength=len(means))
+    while np.count_nonzero(sizes) < len(sizes):
+        labels[(labels == sizes.argmax()).argmax()] = sizes.argmin()
+        sizes = np.bincount(labels, minlength=len(means))
+    return labels, sizes
 
 
 @attrs.frozen(kw_only=True)

@@ -4,6 +4,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.random import Generator
 
 from metaheur import Optimizer
@@ -18,6 +19,7 @@ from metaheur_problems.ensemble.model import Ensemble, SubsetSearch, rarest
 from metaheur_problems.ensemble.pool import COMPONENTS, Recipe, default_pool, own_pool, rare_size
 from metaheur_problems.ensemble.subset import SubsetProblem
 from metaheur_problems.tables.coded import CodedTable
+from metaheur_problems.tables.copies import originals
 
 _ENOUGH_ROWS = 80_000
 
@@ -71,18 +73,17 @@ class BalancedEnsembleClassifier(EnsembleClassifier):
 
     def _learn(self, table: CodedTable, rng: Generator) -> Ensemble:
         ratio = None if self.ratio is None else number("ratio", self.ratio, 1, 1e6)
-        folds = min(integer("folds", self.folds, 2, 100), int(table.counts.min()))
-        rows, fold_of = _folds(table, folds, ratio, rng)
-        codes = table.codes[rows]
+        rows, fold_of = _folds(table, integer("folds", self.folds, 2, 100), ratio, rng)
+        codes, folds = table.codes[rows], fold_of.max() + 1
         fewest = np.min([np.bincount(codes[fold_of != fold]) for fold in range(folds)], axis=0)
 
         built_in = self.members is None
-        inputs = Inputs.learn(table.features, table.values, rng, COMPONENTS * built_in)
-        seen = inputs.of(table.values[:, rows], np.float32)
+        inputs = Inputs.learn(table, rng, COMPONENTS * built_in)
+        seen = inputs.of_table(table.part(rows))
         if built_in:
             recipes = default_pool(fewest, inputs.columns, seen.shape[1], ratio)
         else:
-            recipes = own_pool(self.members, fewest, inputs.columns, ratio)
+            recipes = own_pool(self.members, table.classes, fewest, inputs.columns, ratio)
         members, scores = self._train(recipes, seen, codes, fold_of, rng)
 
         judged = [rarest(table.counts)] if len(table.classes) == 2 else range(len(table.classes))
@@ -155,7 +156,8 @@ def _folds(
     )
     classes = (np.flatnonzero(table.codes == code) for code in range(len(table.classes)))
     rows = np.concatenate([rng.permutation(each)[:enough] for each in classes])
-    return rows, np.arange(len(rows)) % folds
+    places, firsts = pd.factorize(originals(table)[rows])
+    return rows, places % min(folds, np.bincount(table.codes[firsts]).min())
 
 
 def _train_without(

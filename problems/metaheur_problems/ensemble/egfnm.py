@@ -22,6 +22,7 @@ from metaheur_problems.ensemble.members import Member, run_jobs, tanh_net, train
 from metaheur_problems.ensemble.model import Ensemble, SubsetSearch, rarest
 from metaheur_problems.ensemble.subset import SubsetProblem
 from metaheur_problems.tables.coded import CodedTable
+from metaheur_problems.tables.copies import originals
 from metaheur_problems.tables.distinct import distinct_rows
 from metaheur_problems.tables.splits import split_rows
 
@@ -88,17 +89,17 @@ class EGFNMClassifier(EnsembleClassifier):
 
     def _learn(self, table: CodedTable, rng: Generator) -> Ensemble:
         counts, rare = self._checked(table), rarest(table.counts)
-        train, validation = split_rows(table.codes, self.validation_share, rng)
+        train, validation = self._split(table, rng)
         self.validation_rows_, truth = validation, table.codes[validation] == rare
         self.filter_ = LinguisticFilter(self.ranges, max_removed=self.max_removed)
         train = train[self.filter_.select(table.part(train))]
 
-        inputs = Inputs.learn(table.features, table.values[:, train], rng)
-        examples, places = distinct_rows(table.values[:, validation].T)
-        held_out = inputs.of(table.values[:, validation[examples]], np.float32)
-        seen = inputs.of(table.values[:, train], np.float32), table.codes[train]
+        inputs = Inputs.learn(table.part(train), rng)
+        seen = inputs.of_table(table.part(train)), table.codes[train]
+        unseen = inputs.of_table(table.part(validation))
+        examples, places = distinct_rows(unseen)
         jobs = [
-            partial(_nets, *seen, rare, held_out, count, self.folds, self.draw, own)
+            partial(_nets, *seen, rare, unseen[examples], count, self.folds, self.draw, own)
             for count, own in zip(counts, rng.spawn(len(counts)), strict=True)
         ]
         pools = run_jobs(jobs, self.n_jobs, self.progress)
@@ -140,6 +141,11 @@ class EGFNMClassifier(EnsembleClassifier):
             f"with an AUC of {best.auc:.4f} on the {len(validation):,} rows that chose them.",
             calibration=Calibration.learn(both, table.codes[validation], priors),
         )
+
+    def _split(self, table: CodedTable, rng: Generator) -> tuple[Integers, Integers]:
+        firsts, places = np.unique(originals(table), return_inverse=True)
+        aside = np.isin(places, split_rows(table.codes[firsts], self.validation_share, rng)[1])
+        return np.flatnonzero(~aside), np.flatnonzero(aside)
 
     def _checked(self, table: CodedTable) -> list[int]:
         """The numbers of clusters, once every option has been checked."""
@@ -186,4 +192,5 @@ def _nets(
     for fold, part in enumerate(parts, 1):
         net = trained(tanh_net(len(part), rng), inputs[part], codes[part], rng)
         members.append(Member(f"net {clusters}.{fold}", [net], inputs.shape[1]))
-    return members, np.array([each.scores(held_out)[:, rare] for each in members], np.float32)
+    scores = [each.estimators[0].predict_proba(held_out)[:, rare] for each in members]
+    return members, np.array(scores)

@@ -11,11 +11,11 @@ import numpy as np
 import pandas as pd
 from numpy.random import Generator
 from numpy.typing import ArrayLike, NDArray
-from sklearn.utils import column_or_1d
 
 import metaheur as mh
 from metaheur.arrays import Floats, Mask
 from metaheur.checks import choice, flag, integer, number
+from metaheur_problems.ensemble.inputs import MAX_CATEGORIES
 from metaheur_problems.ensemble.members import one_thread
 from metaheur_problems.ensemble.model import Ensemble
 from metaheur_problems.ensemble.subset import SubsetProblem
@@ -25,6 +25,8 @@ from metaheur_problems.tables.estimator_input import generator, labelled_table, 
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+_MOST_CURVES = 10
 
 
 class EnsembleClassifier(TableClassifier[Ensemble], ABC):
@@ -53,7 +55,7 @@ class EnsembleClassifier(TableClassifier[Ensemble], ABC):
             integer("budget", self.budget, 1)
         # A trial run, so that an unfit optimizer is refused before the members are trained.
         mh.optimize(SubsetProblem(np.eye(2), [0, 1]), self.optimizer, start=[], seed=0)
-        table = CodedTable(*labelled_table(self, X, y))
+        table = CodedTable(*labelled_table(self, X, y), MAX_CATEGORIES)
         self._threshold(len(table.classes))
         if table.counts.min() < self.fewest_rows:
             label = table.classes.tolist()[table.counts.argmin()]
@@ -114,7 +116,8 @@ class EnsembleClassifier(TableClassifier[Ensemble], ABC):
         """Each member's uncalibrated score for the rare class; by default, for all members."""
         model = self._model()
         known = {each.name: each for each in model.members}
-        wanted = [choice("member", name, known) for name in (known if members is None else members)]
+        names = list(known) if members is None else np.ravel(members).tolist()
+        wanted = [choice("member", name, known) for name in names]
         scores = self._apply(
             lambda inputs: np.column_stack([each.scores(inputs)[:, model.rare] for each in wanted]),
             X,
@@ -164,7 +167,7 @@ class EnsembleClassifier(TableClassifier[Ensemble], ABC):
         """Read what `save` wrote. Nothing in the file is run.
 
         Args:
-            trusted: the types of members that are not scikit-learn's own, as skops takes them.
+            trusted: types, or their full names, that skops does not vouch for but you do.
         """
         from metaheur_problems.ensemble import storage
 
@@ -193,14 +196,19 @@ class EnsembleClassifier(TableClassifier[Ensemble], ABC):
         return self._model().apply(compute, prediction_table(self, X), self.n_jobs)
 
     def _outcomes(self, X: Any, y: ArrayLike) -> dict[str, tuple[Mask, Floats]]:
-        """For the rare class of two, or else each class: its rows, and its probabilities."""
-        model, labels, probabilities = self._model(), column_or_1d(y), self.predict_proba(X)
+        """For the rare class of two, or else the ten rarest: its rows and its probabilities."""
+        model, labels, probabilities = (
+            self._model(),
+            np.ravel(np.asarray(y, object)),
+            self.predict_proba(X),
+        )
         if len(labels) != len(probabilities):
             raise ValueError(f"X has {len(probabilities):,} rows but y has {len(labels):,}")
-        codes = pd.Index(model.classes).get_indexer(pd.Index(labels))
+        codes = pd.Index(model.classes.astype(object)).get_indexer(pd.Index(labels))
         for label in labels[codes < 0][:1].tolist():
             raise ValueError(f"y has the label {label!r}, but the classes are {model.classes}")
         if len(present := np.unique(codes).tolist()) < 2:
             raise ValueError("a curve needs rows of two classes, but y has fewer")
-        shown = [model.rare] if len(model.classes) == 2 else present
+        rarest = sorted(present, key=model.priors.item)[:_MOST_CURVES]
+        shown = [model.rare] if len(model.classes) == 2 else sorted(rarest)
         return {str(model.classes[c]): (codes == c, probabilities[:, c]) for c in shown}

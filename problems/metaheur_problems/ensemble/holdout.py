@@ -15,7 +15,7 @@ from metaheur_problems.ensemble.balancing.sampler import cluster_draw
 from metaheur_problems.ensemble.inputs import Inputs
 from metaheur_problems.ensemble.members import tanh_net, trained
 from metaheur_problems.ensemble.subset import SubsetProblem, positive_rows
-from metaheur_problems.tables.features import learn_features, read_features
+from metaheur_problems.tables.coded import CodedTable
 from metaheur_problems.tables.reader import Data, Table, read_table
 from metaheur_problems.tables.splits import split_rows
 
@@ -117,9 +117,8 @@ def _net_scores(
     columns: pd.DataFrame, positive: Mask, train: Integers, models: int, rng: Generator
 ) -> pd.DataFrame:
     """Every row's score from each net. Filling, scaling and training see only the `train` rows."""
-    features = learn_features(columns.iloc[train])
-    values = read_features(features, columns)
-    inputs = Inputs.learn(features, values[:, train], rng).of(values, np.float32)
+    scaling = Inputs.learn(CodedTable(columns.iloc[train], positive[train]), rng)
+    inputs = scaling.of(scaling.read(columns))
     few, many = sorted((train[positive[train]], train[~positive[train]]), key=len)
     few, scores = rng.permutation(few)[:_LARGEST_DRAW], {}
     for index in range(models):

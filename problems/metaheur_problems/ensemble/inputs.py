@@ -5,14 +5,16 @@ from typing import Self
 
 import attrs
 import numpy as np
+import pandas as pd
 from numpy.random import Generator
 from sklearn.utils.extmath import randomized_svd
 
-from metaheur.arrays import Floats
+from metaheur.arrays import Floats, Mask
 from metaheur.checks import integer
-from metaheur_problems.tables.features import Feature
+from metaheur_problems.tables.coded import CodedTable
+from metaheur_problems.tables.features import Feature, read_features
 
-MAX_COLUMNS = 100_000
+MAX_COLUMNS, MAX_CATEGORIES = 100_000, 250
 _SAMPLE_ROWS, _SAMPLE_CELLS = 50_000, 20_000_000
 
 
@@ -23,11 +25,13 @@ class Inputs:
     A column becomes `arcsinh((value - centre) / width) * gain - offset`, which keeps its order.
 
     Attributes:
+        flagged: the features that had empty cells. Each has a further column that marks them.
         rotation: turns the columns into their leading principal components, which follow them.
             These let a member see a small difference between columns that mostly move together.
     """
 
     features: tuple[Feature, ...]
+    flagged: tuple[int, ...]
     centres: Floats
     widths: Floats
     gains: Floats
@@ -35,22 +39,19 @@ class Inputs:
     rotation: Floats
 
     @classmethod
-    def learn(
-        cls, features: Sequence[Feature], values: Floats, rng: Generator, components: int = 0
-    ) -> Self:
-        """Learn from training `values` of shape `(features, rows)`."""
-        count = integer("the number of columns and categories", width(features), 0, MAX_COLUMNS)
-        if not count:
+    def learn(cls, table: CodedTable, rng: Generator, components: int = 0) -> Self:
+        """Learn from training rows."""
+        features, rows = table.features, len(table.codes)
+        flagged = tuple(p for p in range(len(features)) if 1 < table.blanks(p).sum() < rows)
+        count = width(features) + len(flagged)
+        if not integer("the number of columns and categories", count, 0, MAX_COLUMNS):
             raise ValueError("no column is usable: each is empty, or text that never repeats")
-        size = min(values.shape[1], _SAMPLE_ROWS, _SAMPLE_CELLS // count)
-        columns = _one_hot(features, values[:, rng.choice(values.shape[1], size, replace=False)])
+        size = min(rows, _SAMPLE_ROWS, _SAMPLE_CELLS // count)
+        sample = table.part(rng.choice(rows, size, replace=False))
+        columns = _one_hot(features, _flagged(sample, flagged))
         low, centres, high = np.quantile(columns, [0.1, 0.5, 0.9], axis=0)
-        spans = np.concatenate(
-            [
-                [each.span[1] - each.span[0]] if each.categories is None else [1] * width([each])
-                for each in features
-            ]
-        )
+        spans = np.ptp(_one_hot(features, np.array([each.span for each in features])), axis=0)
+        spans = np.append(np.where(_numeric(features), spans, 1), np.ones(len(flagged)))
         least, most = columns.min(axis=0), columns.max(axis=0)
         switches = ((columns == least) | (columns == most)).all(axis=0)
         # The middle 80% of a normal distribution is 2.56 standard deviations wide.
@@ -63,7 +64,7 @@ class Inputs:
         scaled = squeezed / spreads
         offsets = scaled.mean(axis=0)
         rotation = _rotation(scaled - offsets, min(components, count, size), rng)
-        return cls(tuple(features), centres, widths, 1 / spreads, offsets, rotation)
+        return cls(features, flagged, centres, widths, 1 / spreads, offsets, rotation)
 
     @property
     def columns(self) -> int:
@@ -75,9 +76,19 @@ class Inputs:
         size = max(min(2_000_000 // sum(self.rotation.shape), 32_768), 1)
         return [slice(begin, begin + size) for begin in range(0, max(rows, 1), size)]
 
-    def of(self, values: Floats, dtype: type = np.float64) -> Floats:
-        """The inputs, of shape `(rows, columns + components)`."""
-        inputs: Floats = np.empty((values.shape[1], sum(self.rotation.shape)), dtype)
+    def read(self, frame: pd.DataFrame) -> Floats:
+        """A table's features and then its flags, of shape `(features + flagged, rows)`."""
+        values = read_features(self.features, frame)
+        flagged = (self.features[place] for place in self.flagged)
+        return np.vstack([values, *(each.blanks(frame[each.name]) for each in flagged)])
+
+    def of_table(self, table: CodedTable) -> Floats:
+        """The inputs of training rows."""
+        return self.of(_flagged(table, self.flagged))
+
+    def of(self, values: Floats) -> Floats:
+        """The inputs of what `read` gives, as float32 of shape `(rows, columns + components)`."""
+        inputs: Floats = np.empty((values.shape[1], sum(self.rotation.shape)), np.float32)
         for rows in self.chunks(len(inputs)):
             columns = _one_hot(self.features, values[:, rows])
             scaled = _squeezed(columns, self.centres, self.widths) * self.gains - self.offsets
@@ -94,9 +105,17 @@ def width(features: Sequence[Feature]) -> int:
 def _one_hot(features: Sequence[Feature], values: Floats) -> Floats:
     columns = [
         row[None] if each.categories is None else row == np.arange(len(each.categories))[:, None]
-        for each, row in zip(features, values, strict=True)
+        for each, row in zip(features, values, strict=False)
     ]
-    return np.concatenate(columns, dtype=float).T
+    return np.concatenate([*columns, values[len(features) :]], dtype=float).T
+
+
+def _numeric(features: Sequence[Feature]) -> Mask:
+    return np.repeat([each.categories is None for each in features], [width([f]) for f in features])
+
+
+def _flagged(table: CodedTable, flagged: Sequence[int]) -> Floats:
+    return np.vstack([table.values, *map(table.blanks, flagged)])
 
 
 def _squeezed(columns: Floats, centres: Floats, widths: Floats) -> Floats:

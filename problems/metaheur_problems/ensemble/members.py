@@ -17,6 +17,7 @@ from sklearn import config_context
 from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.neural_network import MLPClassifier
+from sklearn.pipeline import Pipeline
 from threadpoolctl import ThreadpoolController
 
 from metaheur.arrays import Floats, Integers
@@ -34,7 +35,7 @@ class Member(NamedTuple):
 
     def scores(self, inputs: Floats) -> Floats:
         """The estimators' mean probability of each class, of shape `(rows, classes)`."""
-        own = np.ascontiguousarray(inputs[:, : self.width])
+        own = np.ascontiguousarray(inputs[:, : self.width], dtype=float)
         with config_context(assume_finite=True):
             total: Floats = sum(_probabilities(each, own) for each in self.estimators)  # type: ignore[assignment]
         return total / len(self.estimators)
@@ -71,8 +72,10 @@ def trained(estimator: Any, inputs: Floats, codes: Integers, rng: Generator) -> 
         warnings.simplefilter("ignore", ConvergenceWarning)
         # scikit-learn turns Ctrl-C into this warning, and would go on with a half-trained net.
         warnings.filterwarnings("error", "Training interrupted by user")
+        # Only a net gains from float32. In a kernel model, its rounding can swamp the result.
+        last = fresh[-1] if isinstance(fresh, Pipeline) else fresh
         try:
-            fresh.fit(inputs, codes)
+            fresh.fit(inputs if isinstance(last, MLPClassifier) else inputs.astype(float), codes)
         except UserWarning as warning:
             if isinstance(warning.__context__, KeyboardInterrupt):
                 raise KeyboardInterrupt from None

@@ -15,7 +15,7 @@ from metaheur_problems.ensemble.calibration import Calibration
 from metaheur_problems.ensemble.inputs import Inputs
 from metaheur_problems.ensemble.members import Member, one_thread
 from metaheur_problems.tables.distinct import distinct_rows
-from metaheur_problems.tables.features import named_frame, read_features
+from metaheur_problems.tables.features import named_frame
 
 
 class SubsetSearch(NamedTuple):
@@ -74,7 +74,7 @@ class Ensemble:
         frame = named_frame(self.inputs.features, table)
 
         def on_chunk(rows: slice) -> NDArray[Any]:
-            values = read_features(self.inputs.features, frame.iloc[rows])
+            values = self.inputs.read(frame.iloc[rows])
             examples, places = distinct_rows(values.T)
             if not len(examples):  # scikit-learn's estimators refuse an empty table.
                 values, examples = np.zeros((len(values), 1)), np.array([0])

@@ -27,7 +27,7 @@ def plot_roc(outcomes: Outcomes) -> Figure:
     figure, axes = _panel("False alarms (1 - specificity)", "Found (sensitivity)")
     for name, (truth, probabilities) in outcomes.items():
         false, true, _ = metrics.roc_curve(truth, probabilities)
-        axes.plot(false, true, label=f"AUC {metrics.auc(false, true):.3f}: {plain(name)}")
+        axes.plot(false, true, label=f"class {plain(name)}, AUC {metrics.auc(false, true):.3f}")
     axes.plot([0, 1], [0, 1], ":", color=_GREY, label="chance")
     axes.legend(loc="lower right")
     return figure
@@ -41,7 +41,7 @@ def plot_precision_recall(outcomes: Outcomes) -> Figure:
             truth, probabilities, drop_intermediate=True
         )
         average = metrics.average_precision_score(truth, probabilities)
-        label = f"average precision {average:.3f}: {plain(name)}"
+        label = f"class {plain(name)}, average precision {average:.3f}"
         # The last point, a precision of 1 with no alarms, is only a convention.
         heights = np.append(precision[:-1], precision[-2])
         (line,) = axes.step(recall, heights, where="post", label=label)

@@ -6,10 +6,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.random import Generator
+from numpy.typing import NDArray
+from sklearn.base import clone, is_classifier
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.kernel_approximation import Nystroem
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 from sklearn.tree import ExtraTreeClassifier
 
 from metaheur.arrays import Floats, Integers
@@ -76,6 +79,10 @@ def default_pool(counts: Integers, columns: int, width: int, ratio: float | None
         early_stopping=False,
     )
     for_net, for_kernel = quota(8, 10_000), quota(10, 4_000)
+    # On a wide table, a net can tell the rows that set the inputs' centre from new ones.
+    centred = make_pipeline(
+        StandardScaler(with_std=False), net((48, 48), rows(for_net), 0.5, "relu")
+    )
     kernel = make_pipeline(
         Nystroem(gamma=0.3 / columns, n_components=min(rows(for_kernel), 120)),
         LogisticRegression(C=30, solver="newton-cholesky" if len(counts) == 2 else "lbfgs"),
@@ -84,26 +91,40 @@ def default_pool(counts: Integers, columns: int, width: int, ratio: float | None
         Recipe("trees", upright, quota(6, 15_000), columns, draws=10),
         Recipe("oblique trees", oblique, quota(4, 10_000), width, draws=14),
         Recipe("boosting", boosting, quota(20, 40_000), columns),
-        Recipe("net", net((48, 48), rows(for_net), 0.5, "relu"), for_net, width),
+        Recipe("net", centred, for_net, width),
         Recipe("kernel", kernel, for_kernel, width),
         Recipe("linear", LogisticRegression(C=3), quota(20, 20_000), columns),
     ]
 
 
-def own_pool(members: Any, counts: Integers, columns: int, ratio: float | None) -> list[Recipe]:
+def own_pool(
+    members: Any, classes: NDArray[Any], counts: Integers, columns: int, ratio: float | None
+) -> list[Recipe]:
     """Recipes for a user's estimators, given as a list, as (name, estimator) pairs or as a dict."""
     listed = list(members.items()) if isinstance(members, Mapping) else members
     if not isinstance(listed, Sequence) or isinstance(listed, str) or not listed:
         raise TypeError(f"members must be a list or a dict of classifiers, not {brief(members)}")
-    recipes: dict[str, Recipe] = {}
+    quota, recipes = round((ratio or 5) * rare_size(counts)), dict[str, Recipe]()
     for place, each in enumerate(listed, 1):
         name, estimator = each if isinstance(each, tuple) else (type(each).__name__, each)
-        scorer = hasattr(estimator, "predict_proba") or hasattr(estimator, "decision_function")
-        if isinstance(estimator, type) or not (scorer and hasattr(estimator, "get_params")):
+        scorer = any(hasattr(type(estimator), m) for m in ("predict_proba", "decision_function"))
+        if not (scorer and hasattr(estimator, "__sklearn_tags__") and is_classifier(estimator)):
             raise TypeError(
                 "a member must be a scikit-learn classifier with predict_proba or "
                 f"decision_function, not {brief(estimator)}"
             )
         name = f"{name} {place}" if str(name) in recipes else str(name)
-        recipes[name] = Recipe(name, estimator, round((ratio or 5) * rare_size(counts)), columns)
+        recipes[name] = Recipe(name, _weighted_by_code(estimator, classes), quota, columns)
     return list(recipes.values())
+
+
+def _weighted_by_code(estimator: Any, classes: NDArray[Any]) -> Any:
+    """Members learn each class's place among `classes`, so class weights must name those."""
+    codes = {label: code for code, label in enumerate(classes.tolist())}
+    changed = {}
+    for name, weights in estimator.get_params().items():
+        if name.split("__")[-1] == "class_weight" and isinstance(weights, Mapping):
+            for label in weights.keys() - codes.keys():
+                raise ValueError(f"a member's class_weight names {label!r}, which is not in y")
+            changed[name] = {codes[label]: weight for label, weight in weights.items()}
+    return clone(estimator).set_params(**changed)

@@ -43,7 +43,7 @@ def save(saved: Saved[Ensemble], estimator: str, path: str | os.PathLike[str]) -
     document = FORMAT.heading(estimator, saved, inputs.features, model.classes) | {
         "scikit-learn": sklearn.__version__,
         "priors": model.priors,
-        "inputs": {name: getattr(inputs, name) for name in (*_SCALES, "rotation")},
+        "inputs": {name: getattr(inputs, name) for name in ("flagged", *_SCALES, "rotation")},
         "members": [{"name": each.name, "width": each.width} for each in model.members],
         "details": model.details,
         "searches": [each._asdict() for each in model.searches],
@@ -86,7 +86,7 @@ def _read(file: Any, path: object, estimator: str, trusted: Sequence[str]) -> Sa
         unknown = set(skops.io.get_untrusted_types(data=members)) - {*_TRUSTED, *trusted}
     if unknown:
         raise ValueError(
-            f"{path} holds types that could run code: {sorted(unknown)}. If you know and trust "
+            f"{path} holds types that may be unsafe to load: {sorted(unknown)}. If you trust "
             "them, pass them to load as `trusted`"
         )
     fault = "is damaged"
@@ -112,7 +112,9 @@ def _opened(file: Any) -> zipfile.ZipFile:
 
 def _model(document: Mapping[str, Any], fitted: list[list[Any]]) -> Ensemble:
     features, classes = read_columns(document)
-    columns, stored = width(features), document["inputs"]
+    stored = document["inputs"]
+    flagged = tuple(integer("a flag", each, 0, len(features) - 1) for each in stored["flagged"])
+    columns = width(features) + len(flagged)
     centres, widths, gains, offsets = (_array(stored, name, columns) for name in _SCALES)
     rotation = _array(stored, "rotation", columns, len(stored["rotation"][0]))
     members = [
@@ -127,7 +129,7 @@ def _model(document: Mapping[str, Any], fitted: list[list[Any]]) -> Ensemble:
         return [integer("a member's place", each, 0, len(members) - 1) for each in stored]
 
     return Ensemble(
-        inputs=Inputs(features, centres, widths, gains, offsets, rotation),
+        inputs=Inputs(features, flagged, centres, widths, gains, offsets, rotation),
         classes=classes,
         priors=_array(document, "priors", len(classes)),
         members=members,

@@ -105,7 +105,9 @@ class SubsetProblem:
     def _each(
         self, measure: Callable[[Floats, Floats, Integers], float], subsets: ArrayLike
     ) -> Floats:
-        masks = np.asarray(subsets, dtype=bool)
+        masks = np.asarray(subsets)
+        if not ((masks == 0) | (masks == 1)).all():
+            raise ValueError("subsets must have a 0 or a 1 for each model, not models' numbers")
         if masks.shape[1:] != (len(self.names),):
             raise ValueError(f"subsets must have shape (n, {len(self.names)}), not {masks.shape}")
         members = map(np.flatnonzero, masks)

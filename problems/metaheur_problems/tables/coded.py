@@ -8,8 +8,12 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from metaheur.arrays import Integers, Mask
-from metaheur_problems.tables.cells import as_numbers
-from metaheur_problems.tables.features import as_frame, learn_features, read_features
+from metaheur_problems.tables.features import (
+    MAX_CATEGORIES,
+    as_frame,
+    learn_features,
+    read_features,
+)
 
 
 class CodedTable:
@@ -22,7 +26,7 @@ class CodedTable:
         counts: each class's number of rows.
     """
 
-    def __init__(self, X: Any, y: ArrayLike) -> None:
+    def __init__(self, X: Any, y: ArrayLike, most_categories: int = MAX_CATEGORIES) -> None:
         labels = np.asarray(y)
         if labels.shape != (len(X),) or not len(X):
             raise ValueError(f"y must have one label for each of {len(X)} rows, not {labels.shape}")
@@ -30,7 +34,7 @@ class CodedTable:
             raise ValueError("y has missing labels; leave those rows out")
         self._frame = as_frame(X)
         self._rows: slice | Integers = slice(None)
-        self.features = learn_features(self._frame)
+        self.features = learn_features(self._frame, most_categories)
         self.values = read_features(self.features, self._frame)
         self.codes, classes = pd.factorize(labels, sort=True)
         self.classes = np.asarray(classes, dtype=labels.dtype)
@@ -46,6 +50,6 @@ class CodedTable:
         part.counts = np.bincount(part.codes, minlength=len(self.classes))
         return part
 
-    def empty(self, place: int) -> Mask:
-        """Which cells of a numeric column were empty."""
-        return np.isnan(as_numbers(self._frame.iloc[:, place])[self._rows])
+    def blanks(self, place: int) -> Mask:
+        """Which cells of a column were empty."""
+        return self.features[place].blanks(self._frame.iloc[:, place])[self._rows]

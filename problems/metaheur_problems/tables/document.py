@@ -104,7 +104,7 @@ def finite(name: str, value: Any) -> float:
 
 def _literal(value: Any) -> str | None:
     with np.printoptions(legacy="1.25"):  # So that NumPy's numbers are written as plain ones.
-        text = repr(value)
+        text = repr(np.asarray(value).tolist() if isinstance(value, range | np.ndarray) else value)
     try:
         tree = _Infinities().visit(ast.parse(text, mode="eval"))
         ast.literal_eval(tree)

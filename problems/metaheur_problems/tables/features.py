@@ -7,7 +7,7 @@ import attrs
 import numpy as np
 import pandas as pd
 
-from metaheur.arrays import Floats
+from metaheur.arrays import Floats, Mask
 from metaheur.checks import suggestion
 from metaheur_problems.tables.cells import Column, as_numbers, as_text, holds_numbers, loose_key
 
@@ -31,21 +31,30 @@ class Feature:
     categories: tuple[str, ...] | None = None
 
     @classmethod
-    def learn(cls, column: Column) -> "Feature":
-        """Learn from a column's training rows."""
+    def learn(cls, column: Column, most: int = MAX_CATEGORIES) -> "Feature":
+        """Learn from a column's training rows, keeping at `most` so many categories."""
         if holds_numbers(column):
             known = as_numbers(column)
             known = known[~np.isnan(known)]
             if len(known):
                 # A value of the column itself, so that it prints as briefly as the data does.
-                median = float(np.quantile(known, 0.5, method="lower"))
-                return cls(str(column.name), median, (float(known.min()), float(known.max())))
+                fill = float(np.quantile(known, 0.5, method="lower"))
+                low, high = float(known.min()), float(known.max())
+                if low == high == 1 and len(known) < len(column):  # A tick box: 1 or nothing.
+                    fill = low = 0.0
+                return cls(str(column.name), fill, (low, high))
         counts = as_text(column).value_counts()
         ranked = sorted((-count, str(name)) for name, count in counts.items() if count > 1)
-        categories = tuple(name for _, name in ranked[:MAX_CATEGORIES])
+        categories = tuple(name for _, name in ranked[:most])
         # A column with one value and blanks is a tick box, where a blank means the opposite.
         fill = 0.0 if len(categories) > 1 else -1.0
         return cls(str(column.name), fill, (-1.0, float(len(categories))), categories)
+
+    def blanks(self, column: Column) -> Mask:
+        """Which of a column's cells are empty."""
+        if self.categories is None:
+            return np.isnan(as_numbers(column))
+        return as_text(column, self.categories).isna().to_numpy()
 
     def read(self, column: Column) -> Floats:
         """A column's cells as numbers, with none missing."""
@@ -76,9 +85,9 @@ def as_frame(table: Any) -> pd.DataFrame:
     return frame
 
 
-def learn_features(table: Any) -> tuple[Feature, ...]:
+def learn_features(table: Any, most_categories: int = MAX_CATEGORIES) -> tuple[Feature, ...]:
     """One `Feature` for each column of the training rows."""
-    return tuple(Feature.learn(column) for _, column in as_frame(table).items())
+    return tuple(Feature.learn(column, most_categories) for _, column in as_frame(table).items())
 
 
 def named_frame(features: Sequence[Feature], table: Any) -> pd.DataFrame:

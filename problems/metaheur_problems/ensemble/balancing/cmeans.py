@@ -11,7 +11,7 @@ from sklearn.utils import check_array
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from metaheur.arrays import Floats, Integers
-from metaheur.checks import integer, number
+from metaheur.checks import choice, integer, number
 from metaheur_problems.ensemble.balancing import kernels
 from metaheur_problems.tables.cells import LARGEST
 from metaheur_problems.tables.distinct import distinct_rows
@@ -31,9 +31,10 @@ class FuzzyCMeans(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         fuzzifier: the exponent `m`; near 1 the clusters are crisp. By default it is
             `1 + 1 / max(5, n_features)`, because centres merge when `1 / (m - 1)` is below about
             half the number of features. It runs fastest when that number is whole.
-        init: the first centres. By default k-means++ picks them.
+        init: the first centres, or "k-means++" to pick them.
         max_iter: the most iterations.
-        tol: stop once the centres' mean squared step is this share of the rows' variance.
+        tol: stop once the centres' mean squared step is this share of the rows' mean
+            squared distance from them.
         random_state: decides the first centres.
 
     Attributes:
@@ -49,9 +50,9 @@ class FuzzyCMeans(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         n_clusters: int = 8,
         *,
         fuzzifier: float | None = None,
-        init: ArrayLike | None = None,
+        init: ArrayLike | str = "k-means++",
         max_iter: int = 300,
-        tol: float = 1e-6,
+        tol: float = 1e-5,
         random_state: Any = None,
     ) -> None:
         self.n_clusters = n_clusters
@@ -77,11 +78,10 @@ class FuzzyCMeans(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         self._origin = rows[0].copy()
         self._unit = float(2.0 ** np.frexp(np.ptp(rows, axis=0).max())[1])
         points = self._points(rows)
-        variance = sum(shares @ (each - shares @ each) ** 2 for each in points)
 
         centres = self._scaled(self._first_centres(rows, shares, generator(self.random_state)))
-        self.n_iter_, step = 0, np.inf
-        while self.n_iter_ < iterations and step >= tol * variance and step > 0:
+        self.n_iter_, step, objective = 0, np.inf, 0.0
+        while self.n_iter_ < iterations and step >= tol * objective and step > 0:
             moved, objective = kernels.update(points, shares, centres, self._power)
             centres, step = moved, ((moved - centres) ** 2).sum() / len(centres)
             self.n_iter_ += 1
@@ -122,11 +122,12 @@ class FuzzyCMeans(ClusterMixin, BaseEstimator):  # type: ignore[misc]
 
     def _first_centres(self, rows: Floats, shares: Floats, rng: Generator) -> Floats:
         shape = self.n_clusters, rows.shape[1]
-        if self.init is not None:
+        if not isinstance(self.init, str):
             given: Floats = check_array(self.init, dtype=float, input_name="init")
             if given.shape != shape:
                 raise ValueError(f"init must have the shape {shape}, not {given.shape}")
             return given
+        choice("init", self.init, {"k-means++": None})
         if len(rows) <= self.n_clusters:
             return np.resize(rows, shape)
         if len(rows) > _SEEDING_ROWS:

@@ -23,6 +23,8 @@ class Sampler(BaseEstimator):  # type: ignore[misc]
         sample_indices_: the places of the rows that were kept, in order.
     """
 
+    _sampling_type = "bypass"  # Tells imbalanced-learn's bagging to set no `sampling_strategy`.
+
     def fit(self, X: Any, y: ArrayLike) -> Self:
         """Decide which rows to keep. `X` may have text columns and empty cells."""
         self.sample_indices_ = self.select(CodedTable(*labelled_table(self, X, y)))
@@ -67,11 +69,11 @@ class FuzzyUnderSampler(Sampler):
         choice("draw", self.draw, DRAWS)
         size = round(number("ratio", self.ratio, 1, 1e9) * table.counts.min())
         rng, kept = generator(self.random_state), []
-        inputs = Inputs.learn(table.features, table.values, rng)
+        inputs = Inputs.learn(table, rng)
         for code in range(len(table.classes)):
             rows = np.flatnonzero(table.codes == code)
             if len(rows) > size:
-                points = inputs.of(table.values[:, rows])
+                points = inputs.of_table(table.part(rows))
                 rows = rows[cluster_draw(points, self.n_clusters, size, self.draw, rng)]
             kept.append(rows)
         return np.sort(np.concatenate(kept))
@@ -81,7 +83,7 @@ def cluster_draw(points: Floats, clusters: int, size: int, draw: str, rng: Gener
     """The places of `size` different points, or of all if there are no more."""
     if len(points) <= size:
         return np.arange(len(points))
-    labels = FuzzyCMeans(clusters, max_iter=100, tol=1e-5, random_state=rng).fit(points).labels_
+    labels = FuzzyCMeans(clusters, max_iter=100, tol=1e-4, random_state=rng).fit(points).labels_
     return draw_from(labels, size, draw, rng)
 
 

@@ -1,0 +1,91 @@
+"""Simulated annealing (Kirkpatrick, Gelatt and Vecchi, 1983), with a self-setting temperature."""
+
+import math
+
+import attrs
+import numpy as np
+from numpy.random import Generator
+
+from metaheur import Scores, Search, Task
+from metaheur.arrays import Floats
+from metaheur.checks import number, validator
+from metaheur_plugins.limits import one_objective, population_of
+from metaheur_plugins.neighbours import Neighbours
+
+_REMEMBERED = 512
+
+
+@attrs.frozen(kw_only=True)
+class Annealing:
+    """A walk by the encoding's own small moves, which takes worse ones less and less often.
+
+    The temperature follows the share of worse moves that should be taken, so it suits any scale.
+
+    Attributes:
+        population: the neighbours in a batch, of which at most one is taken. By default more of
+            them as moves get rarer.
+        acceptance: the share of worse moves that are taken at the start. By default it grows
+            with the budget for each gene.
+        cooling: how many times smaller that share is at the end.
+    """
+
+    population: int | None = attrs.field(default=None, validator=population_of(1))
+    acceptance: float | None = attrs.field(
+        default=None, validator=validator(number, 1e-9, 0.99, optional=True)
+    )
+    cooling: float = attrs.field(default=100.0, validator=validator(number, 1, 1e12))
+
+    def search(self, task: Task, rng: Generator) -> Search:
+        one_objective("Annealing", task)
+        neighbours, thermostat = Neighbours(task, self.population, rng), _Thermostat()
+        sweeps = (task.budget or math.inf) / neighbours.genes
+        first = self.acceptance or min(sweeps / 1500, 0.15)
+        genomes = task.start(task.filled(1), rng)
+        scores = yield genomes
+        row = scores.best()
+        genome, score = genomes[row : row + 1], scores[row : row + 1]
+        while True:
+            around = neighbours.around(genome)
+            scores = yield around
+            rises = _rises(scores, score)
+            temperature = thermostat.set(rises, first / self.cooling**task.progress)
+            # Metropolis's rule. Of the moves that pass it, the one that passes best is taken.
+            margins = rises - temperature * rng.standard_exponential(len(around))
+            neighbours.learn((margins < 0) & (rises != 0))
+            row = int(margins.argmin())
+            if margins[row] <= 0:
+                genome, score = around[row : row + 1], scores[row : row + 1]
+
+
+class _Thermostat:
+    """Finds the temperature at which a given share of the recent worse moves would be taken."""
+
+    def __init__(self) -> None:
+        self._rises: Floats = np.empty(0)
+        self._fresh, self._temperature = 0, 0.0
+
+    def set(self, rises: Floats, share: float) -> float:
+        worse = rises[(rises > 0) & (rises < 1e300)]
+        self._rises = np.concatenate((worse, self._rises[:_REMEMBERED]))
+        self._fresh += len(worse)
+        if self._fresh > len(self._rises) / 8:
+            known, self._fresh = np.sort(self._rises), 0
+            # Far below the rise at this share, too few moves are taken; far above it, too many.
+            candidates = known[int(share * len(known))] * np.geomspace(0.03, 100, 24)
+            with np.errstate(all="ignore"):
+                taken = np.exp(-known / candidates[:, None]).mean(axis=1)
+            self._temperature = float(np.interp(share, taken, candidates))
+        return self._temperature
+
+
+def _rises(scores: Scores, here: Scores) -> Floats:
+    """How much worse each row is: by violation while that remains, and then by value."""
+    with np.errstate(all="ignore"):
+        rises = scores.values - here.values
+        if scores.constrained:
+            more = scores.violation - here.violation
+            rises = np.where(more == 0, rises, more if here.violation[0] else np.inf)
+    if np.isfinite(rises).all():
+        return rises
+    by_rule = np.where(here.beats(scores), np.inf, np.where(scores.beats(here), -np.inf, 0))
+    return np.where(np.isfinite(rises), rises, by_rule)

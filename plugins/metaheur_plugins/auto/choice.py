@@ -1,0 +1,41 @@
+"""Which methods suit a task."""
+
+import math
+
+import attrs
+import numpy as np
+from numpy.random import Generator
+
+from metaheur import Search, Task
+from metaheur_plugins.auto.continuous import RealVariables
+from metaheur_plugins.auto.small_spaces import each_once
+from metaheur_plugins.auto.turns import Turns
+from metaheur_plugins.cube import Axes
+from metaheur_plugins.nsga2 import NSGA2
+
+_MOST_COUNTED, _COUNTED_WITHOUT_BUDGET = 1_000_000, 1000
+
+
+@attrs.frozen
+class Auto:
+    """Chooses and combines the other optimizers, and says how in the result's notes."""
+
+    def search(self, task: Task, rng: Generator) -> Search:
+        levels = task.encoding.levels
+        genomes = math.inf if levels is None else round(2 ** min(np.log2(levels).sum(), 100))
+        if genomes <= min(task.budget or _COUNTED_WITHOUT_BUDGET, _MOST_COUNTED):
+            task.note(f"auto: each of the {genomes:,} candidates is tried once")
+            return each_once(task, int(genomes), rng)
+        if task.objectives > 1:
+            thinning = "hypervolume" if task.objectives <= 3 else "shifted"
+            task.note(f"auto: NSGA-II, with {thinning} thinning")
+            return NSGA2(thinning=thinning).search(task, rng)
+        axes = Axes.of(task.encoding)
+        varying = axes.grain < 1
+        if axes.real[varying].all() and varying.any() and not task.constraints:
+            return RealVariables().search(task, rng)
+        turns = Turns(task, axes, rng)
+        # With only a few values each, numbers are better treated as choices.
+        if axes.ordered[varying].all() and (axes.grain < 0.2).any():
+            return turns.on_numbers()
+        return turns.on_anything()

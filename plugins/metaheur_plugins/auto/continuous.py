@@ -1,0 +1,142 @@
+"""`auto` on real variables: a few methods take turns, and the one that leads gets the most."""
+
+from collections.abc import Callable
+from collections.abc import Generator as Coroutine
+
+import attrs
+from numpy.random import Generator
+
+from metaheur import Scores, Search, Task
+from metaheur.arrays import Floats
+from metaheur_plugins.auto.coordinates import sweep
+from metaheur_plugins.auto.ledger import Ledger
+from metaheur_plugins.auto.quasi_newton import Scale, descend
+from metaheur_plugins.cmaes import (
+    CMAES,
+    adapt,
+    allowed_population,
+    inner_point,
+    usual_population,
+    usual_step,
+)
+from metaheur_plugins.cube import Axes, Cube, PointSearch
+from metaheur_plugins.gaussian import Gaussian
+from metaheur_plugins.standing import Standing
+
+# A gradient's probes and the curvature take the square of this many numbers.
+MOST_PROBED = 2000
+_MOST_ROUNDS = 500
+
+
+@attrs.frozen
+class RealVariables:
+    """Searches an encoding's real variables. Any others stay as in the best starting point."""
+
+    quiet: bool = False
+
+    def search(self, task: Task, rng: Generator) -> Search:
+        cube = Cube(task, Axes.of(task.encoding).real)
+        return cube.relay(_Portfolio(cube, rng).search(str if self.quiet else task.note))
+
+
+class _Portfolio:
+    """Surveys the cube, tries the cheap methods that suit a simple objective, then restarts."""
+
+    def __init__(self, cube: Cube, rng: Generator) -> None:
+        self._cube, self._rng, self._size = cube, rng, cube.size
+        self._ledger = Ledger(cube.task, CMAES().restarted(cube, rng))
+        self._scale = Scale(0.0, 0.0)
+
+    def search(self, note: Callable[[str], object]) -> PointSearch:
+        ledger = self._ledger
+        middle = yield from self._survey()
+        if (yield from self._is_noisy()):
+            note("auto: the objective is noisy, so CMA-ES runs with a large population")
+            yield from self._average_out(middle)
+        probing = (
+            self._size <= min(MOST_PROBED, ledger.left / 1.5)
+            and not self._cube.task.constraints
+            and self._scale.spread > 0
+        )
+        if probing:
+            note("auto: a search along each axis, then BFGS and CMA-ES in turns")
+            yield from self._refine()
+        else:
+            note("auto: CMA-ES with restarts")
+
+        n, mean = 2.0 * usual_population(self._size), ledger.best
+        while True:
+            yield from self._adapt(mean, min(n, self._affordable()))
+            # A last run that is much larger beats two that are a little larger.
+            n = self._affordable() if 5 * n > self._affordable() else 3 * n
+            mean = inner_point(self._cube, self._rng)
+            while probing and self._descents_are_due():
+                yield from self._descend_afresh()
+
+    def _survey(self) -> Coroutine[Floats, Scores, Floats]:
+        """Sample until two scores differ. Returns the mean of the better half, also evaluated."""
+        ledger, task = self._ledger, self._cube.task
+        n = task.filled(int(min(max(2 * self._size, 8), max(ledger.left / 10, 4), 200)))
+        points = self._cube.start(n, self._rng)
+        scores = yield from ledger.evaluate("survey", points)
+        while not scores.ranks().any():
+            n = task.filled(min(2 * n, 200))
+            points = self._rng.random((n, self._size))
+            scores = yield from ledger.evaluate("survey", points)
+        self._scale = Scale.of(scores.values)
+        middle: Floats = points[scores.ranks() < n / 2].mean(axis=0)
+        yield from ledger.evaluate("survey", middle[None])
+        return middle
+
+    def _is_noisy(self) -> Coroutine[Floats, Scores, bool]:
+        """Whether a point a hair's breadth from the best differs by more than a slope explains."""
+        first, twin = self._ledger.record.value, self._ledger.best * (1 - 1e-13)
+        again = (yield from self._ledger.evaluate("survey", twin[None])).values.item()
+        return abs(again - first) > 1e-9 * self._scale.spread + 1e-14 * abs(first)
+
+    def _average_out(self, mean: Floats) -> PointSearch:
+        """Differences and records mislead under noise, but a large population's mean does not."""
+        n = allowed_population(self._cube, min(self._affordable(), 20 * self._size))
+        while True:
+            gaussian = Gaussian(mean, self._first_step(), n)
+            search = adapt(self._cube, gaussian, Standing(), self._rng)
+            yield from self._ledger.turn("cmaes", search)
+            mean, n = gaussian.mean.clip(0, 1), allowed_population(self._cube, 3 * n)
+
+    def _refine(self) -> PointSearch:
+        ledger = self._ledger
+        rounds = int(min(0.7 * ledger.left / self._size, _MOST_ROUNDS))
+        if rounds >= 8:
+            yield from ledger.turn("axes", sweep(ledger.best, ledger.record.value, rounds))
+        limit = 0.15 * ledger.left + 100 * self._size
+        yield from self._descend(ledger.best, ledger.record.value, limit)
+
+    def _descend(self, point: Floats, value: float, limit: float) -> PointSearch:
+        search = descend(point, value, self._scale, self._ledger.record.value)
+        yield from self._ledger.turn("bfgs", search, limit)
+
+    def _descend_afresh(self) -> PointSearch:
+        points = self._rng.random((self._cube.task.filled(self._size), self._size))
+        scores = yield from self._ledger.evaluate("bfgs", points)
+        row = scores.best()
+        yield from self._descend(points[row], scores.values.item(row), 300 * self._size)
+
+    def _descents_are_due(self) -> bool:
+        """While they match CMA-ES's best, as among unrelated basins, they match its budget too."""
+        ledger = self._ledger
+        ours, theirs = ledger.bests["bfgs"].value, ledger.bests["cmaes"].value
+        share = 1 if ours <= theirs + 1e-9 * self._scale.spread + 1e-13 * abs(theirs) else 0.05
+        return ledger.costs["bfgs"] < share * ledger.costs["cmaes"] or ledger.left < 60 * self._size
+
+    def _adapt(self, mean: Floats, n: float) -> PointSearch:
+        gaussian = Gaussian(mean, self._first_step(), allowed_population(self._cube, n))
+        search = adapt(self._cube, gaussian, self._ledger.record, self._rng)
+        yield from self._ledger.turn("cmaes", search)
+
+    def _affordable(self) -> float:
+        """The largest population that has time to converge."""
+        return self._ledger.left / (100 + 15 * self._size)
+
+    def _first_step(self) -> float:
+        """Half the usual in many variables, if there are too few evaluations to adapt it."""
+        return usual_step(self._size * (1 if self._ledger.left > 50 * self._size else 4))

@@ -1,0 +1,101 @@
+"""Keeping account while several methods take turns."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Generator as Coroutine
+from contextlib import closing
+from typing import Any
+
+import numpy as np
+
+from metaheur import Scores, Search, Task, advance
+from metaheur.arrays import Genomes
+from metaheur_plugins.standing import Standing
+
+
+class Ledger:
+    """What each method has cost and found. Its rows may be genomes or points of the cube.
+
+    Attributes:
+        best: the best row of all, which stands at `record`.
+        filler: a search that uses the rest of any batch that is short of `task.batch`.
+    """
+
+    def __init__(self, task: Task, filler: Search | None = None) -> None:
+        self.best: Genomes = np.empty(0)
+        self.record = Standing()
+        self.costs: Counter[str] = Counter()
+        self.bests: dict[str, Standing] = defaultdict(Standing)
+        self._task, self._filler = task, None if filler is None else _Queue(filler)
+        self._begun = task.progress
+
+    @property
+    def left(self) -> float:
+        """The evaluations that remain; with only a time limit, at the rate so far."""
+        task = self._task
+        if task.budget is not None:
+            return task.budget * (1 - task.progress)
+        done = task.progress - self._begun
+        return self.costs.total() * (1 - task.progress) / done if done > 0 and self.costs else 1e5
+
+    def evaluate(self, method: str, rows: Genomes) -> Coroutine[Genomes, Scores, Scores]:
+        """Have the rows scored, on the method's account."""
+        own, spare = len(rows), self._task.filled(len(rows)) - len(rows)
+        if spare and self._filler is not None:
+            rows = np.concatenate((rows, self._filler.take(spare)))
+        scores = yield rows
+        self.costs[method] += len(scores)
+        row = scores.best()
+        standing = Standing.of(scores, row)
+        if standing < self.record or not self.best.size:
+            self.best, self.record = rows[row], standing
+        if len(rows) > own and self._filler is not None:
+            self._filler.give(scores[own:])
+            scores = scores[:own]
+            standing = Standing.of(scores, scores.best())
+        self.bests[method] = min(self.bests[method], standing)
+        return scores
+
+    def turn(
+        self,
+        method: str,
+        search: Coroutine[Genomes, Scores, Any],
+        limit: float = math.inf,
+        patience: float = math.inf,
+    ) -> Search:
+        """Run a search until it returns, or has had `limit` evaluations, or has stalled.
+
+        It has stalled after `patience` evaluations without improving, and half of those before.
+        """
+        begun, improved, own = self.costs[method], 0, Standing()
+        with closing(search):
+            rows = next(search, None)
+            while rows is not None:
+                scores = yield from self.evaluate(method, rows)
+                spent = self.costs[method] - begun
+                if patience < math.inf and (found := Standing.of(scores, scores.best())) < own:
+                    improved, own = spent, found
+                if spent >= min(limit, 1.5 * improved + patience):
+                    return
+                rows = advance(search, scores)
+
+
+class _Queue:
+    """Hands out a search's batches in pieces, and sends it their scores when one is whole."""
+
+    def __init__(self, search: Search) -> None:
+        self._search = search
+        self._waiting: Genomes | None = None
+        self._scores: list[Scores] = []
+
+    def take(self, n: int) -> Genomes:
+        """At most `n` rows: fewer at the end of one of the search's batches."""
+        if self._waiting is None:
+            self._waiting = next(self._search)
+        elif not len(self._waiting):
+            self._waiting, self._scores = self._search.send(Scores.concatenate(self._scores)), []
+        taken, self._waiting = self._waiting[:n], self._waiting[n:]
+        return taken
+
+    def give(self, scores: Scores) -> None:
+        self._scores.append(scores)

@@ -1,0 +1,157 @@
+"""Differential evolution with success-history adaptation (Tanabe and Fukunaga's L-SHADE, 2014)."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
+from typing import Any, TypeAlias
+
+import attrs
+import numpy as np
+from numpy.random import Generator
+from numpy.typing import NDArray
+
+from metaheur import Scores, Search, Task
+from metaheur.arrays import Floats, Integers
+from metaheur.checks import flag, number, validator
+from metaheur_plugins.cube import Cube, PointSearch
+from metaheur_plugins.limits import one_objective, population_of
+
+Attraction: TypeAlias = Callable[[Floats, Floats], Integers]
+"""From the points, best first, and a uniform draw for each: the row that each steps towards."""
+
+_FEWEST, _SLOTS, _GENERATIONS = 8, 5, 12
+
+
+@attrs.frozen(kw_only=True)
+class Differential(ABC):
+    """All of the method but the choice of where each member steps."""
+
+    population: int | None = attrs.field(default=None, validator=population_of(4))
+    shrink: bool | None = attrs.field(default=None, validator=validator(flag, optional=True))
+
+    def search(self, task: Task, rng: Generator) -> Search:
+        one_objective(type(self).__name__, task)
+        cube = Cube(task)
+        return cube.relay(self._restarted(cube, rng))
+
+    @abstractmethod
+    def attraction(self) -> Attraction:
+        """The rule for one population."""
+
+    def _restarted(self, cube: Cube, rng: Generator) -> PointSearch:
+        points = cube.start(self._size(cube), rng)
+        while True:
+            yield from self._evolve(cube, points, (yield points), rng)
+            points = rng.random((self._size(cube), cube.size))
+
+    def _size(self, cube: Cube) -> int:
+        left = (cube.task.budget or 2000 * cube.size) * (1 - cube.task.progress)
+        usual = min(0.6 * math.sqrt(left) * max(cube.size / 10, 1) ** 0.25, 20 * cube.size, 1000)
+        return self.population or cube.task.filled(max(round(usual), _FEWEST))
+
+    def _evolve(self, cube: Cube, pool: Floats, scores: Scores, rng: Generator) -> PointSearch:
+        """Evolve one population until it has gathered in one point.
+
+        The `pool` holds the members, best first, and then as many that were lately replaced.
+        """
+        task, first, begun = cube.task, len(pool), cube.task.progress
+        shrinking = self.population is None if self.shrink is None else self.shrink
+        last = min(max(_FEWEST, first // 3), first) if shrinking else first
+        history, attractors, relaxed = _History(), self.attraction(), _relaxation(scores)
+        order = scores.order()
+        pool, scores = pool[np.tile(order, 2)], scores[order]
+        while True:
+            spent = (task.progress - begun) / max(1 - begun, 1e-12)
+            n = min(task.filled(round(first - spent * (first - last))), len(scores))
+            pool, scores = np.concatenate((pool[:n], pool[len(scores) :][:n])), scores[:n]
+            if (np.ptp(pool[:n], axis=0) <= 1e-13 + cube.grain / 99).all():
+                return
+            rows = np.arange(n)
+            for slots, noise, choices, heads, tails, chances in _draws(n, cube.size, rng):
+                points, (lengths, rates) = pool[:n], history.around(slots, noise)
+                trials = pool.take(attractors(points, choices), axis=0)  # current-to-pbest/1
+                trials += pool.take(heads, axis=0)
+                trials -= pool.take(tails, axis=0)
+                trials -= points
+                trials *= lengths[:, None] * (chances <= (rates[:, None] * 255).astype(np.uint8))
+                trials += points
+                _bounce(trials, points)
+
+                tried = yield trials
+                new, old = relaxed(tried, spent), relaxed(scores, spent)
+                (better,), taken = new.beats(old).nonzero(), ~old.beats(new)
+                history.learn(lengths[better], rates[better])
+                scores = scores.replaced(taken, tried)
+                order = relaxed(scores, spent).order()
+                kept = np.concatenate(((rows + 2 * n * taken)[order], better, rows + n))[: 2 * n]
+                pool, scores = np.concatenate((pool, trials)).take(kept, axis=0), scores[order]
+
+
+@attrs.frozen(kw_only=True)
+class DE(Differential):
+    """Differential evolution that learns its step length and crossover rate from its successes.
+
+    Attributes:
+        population: its size at the start. By default it grows with the budget and the variables.
+        shrink: drop the worst two thirds over the run. By default, unless `population` is set.
+        elite: the share of the population from which a step's attractor is drawn.
+    """
+
+    elite: float = attrs.field(default=0.2, validator=validator(number, 0, 1))
+
+    def attraction(self) -> Attraction:
+        return lambda points, draws: (draws * max(self.elite * len(draws), 2)).astype(np.intp)
+
+
+class _History:
+    """The mean step lengths (F) and crossover rates (CR) that succeeded in recent generations."""
+
+    def __init__(self) -> None:
+        # The last pair is never overwritten, so that long, full steps are always tried.
+        self._means = np.repeat([[0.5, 0.9], [0.8, 0.9]], [_SLOTS - 1, 1], axis=1)
+        self._next = 0
+
+    def around(self, slots: Integers, noise: Floats) -> Floats:
+        """Lengths and rates from 0 to 1, near the means in these slots."""
+        return np.asarray(np.minimum(np.abs(self._means.take(slots, axis=1) + noise), 1))
+
+    def learn(self, lengths: Floats, rates: Floats) -> None:
+        """Successes count alike, whatever they gain, so the objective's scale does not matter."""
+        if len(lengths):
+            self._means[0, self._next] = lengths @ lengths / (lengths.sum() or 1)
+            self._means[1, self._next] = rates.sum() / len(rates)
+            self._next = (self._next + 1) % (_SLOTS - 1)
+
+
+def _draws(n: int, size: int, rng: Generator) -> Iterator[tuple[NDArray[Any], ...]]:
+    """The random numbers of a few generations, which cost less when drawn together."""
+    shape = max(min(_GENERATIONS, 1_000_000 // (n * size)), 1), n
+    slots, spread, choices, heads, tails, forced = rng.random((6, *shape))
+    noise = 0.1 * np.stack((np.tan(np.pi * spread), rng.standard_normal(shape)), axis=1)
+    # A byte decides whether each axis is crossed, and a 0 forces one in each row.
+    chances = np.frombuffer(bytearray(rng.bytes(slots.size * size)), np.uint8)
+    chances[np.arange(0, chances.size, size) + (forced.ravel() * size).astype(np.intp)] = 0
+    # A difference runs from any member, past or present, to one that is more likely good.
+    slots, heads, tails = np.array([slots * _SLOTS, heads**1.5 * n, tails * 2 * n], np.intp)
+    return zip(slots, noise, choices, heads, tails, chances.reshape(*shape, size), strict=True)
+
+
+def _bounce(trials: Floats, points: Floats) -> None:
+    """Where a step crosses a bound, go half of the way to it instead."""
+    (beyond,) = (np.abs(trials - 0.5) > 0.5).ravel().nonzero()
+    if len(beyond):
+        trials.put(beyond, (points.take(beyond) + (trials.take(beyond) > 0)) / 2)
+
+
+def _relaxation(first: Scores) -> Callable[[Scores, float], Scores]:
+    """Takahama and Sakai's epsilon rule: early in a run, a small violation counts as none."""
+    violations = np.sort(first.violation[np.isfinite(first.violation)])
+    allowed = violations[len(violations) // 5] if len(violations) else 0.0
+    if not allowed:
+        return lambda scores, spent: scores
+
+    def relaxed(scores: Scores, spent: float) -> Scores:
+        slack = allowed * max(1 - spent / 0.6, 0) ** 8
+        return Scores(scores.objectives, scores.violation[:, None] - slack)
+
+    return relaxed

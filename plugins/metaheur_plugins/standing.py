@@ -1,0 +1,19 @@
+"""One row's place under the engine's rule, as a value that can be kept and compared."""
+
+import math
+from typing import NamedTuple
+
+from metaheur import Scores
+
+
+class Standing(NamedTuple):
+    """Lower is better. The default is that of a failed row."""
+
+    violation: float = math.inf
+    value: float = math.inf
+
+    @classmethod
+    def of(cls, scores: Scores, row: int) -> "Standing":
+        value = scores.objectives.item(row, 0)
+        violation = scores[row : row + 1].violation.item() if scores.constrained else 0.0
+        return cls() if math.isnan(value) or math.isnan(violation) else cls(violation, value)
