@@ -6,12 +6,12 @@ The score is the mean share of the 51 targets from 1e2 to 1e-8 that a run reache
     python benchmarks/bbob.py auto modcma minionpy:RCMAES --suite cec2017
 
 A name is one of our optimizers, `modcma` for its active IPOP-CMA-ES, or `minionpy:` and a class.
+modcma keeps its default of ignoring the bounds, with which it scores best.
 A run ends early once it has reached the last target.
 """
 
 import argparse
 from concurrent.futures import ProcessPoolExecutor
-from contextlib import suppress
 from functools import partial
 
 import ioh
@@ -23,10 +23,6 @@ import metaheur as mh
 
 TARGETS = np.logspace(2, -8, 51)
 FUNCTIONS = {"bbob": range(1, 25), "cec2017": [1, *range(3, 31)]}  # CEC withdrew its second.
-
-
-class Finished(Exception):
-    pass
 
 
 class Case:
@@ -46,23 +42,23 @@ class Case:
         values = np.array(self._function(np.asarray(points)[: self.budget - self.spent].tolist()))
         self.spent += len(values)
         self.error = min(self.error, values.min() - self._optimum)
-        if self.spent == self.budget or self.error <= TARGETS[-1]:
-            raise Finished
+        if self.finished:
+            raise RuntimeError("finished")
         return values
+
+    @property
+    def finished(self):
+        return self.spent == self.budget or self.error <= TARGETS[-1]
 
 
 def ours(name, case):
     encoding = mh.Real(-case.bound, case.bound, case.size)
-    try:
-        mh.minimize(case, encoding, name, budget=case.budget, seed=case.seed, vectorized=True)
-    except mh.EvaluationError as error:
-        raise error.__cause__ from None
+    mh.minimize(case, encoding, name, budget=case.budget, seed=case.seed, vectorized=True)
 
 
 def modcma(case):
     modules, edge = c_maes.parameters.Modules(), np.full(case.size, case.bound)
     modules.active, modules.restart_strategy = True, c_maes.options.RestartStrategy.IPOP
-    modules.bound_correction = c_maes.options.CorrectionMethod.SATURATE
     modules.center_placement = c_maes.options.CenterPlacement.UNIFORM
     c_maes.utils.set_seed(case.seed)
     start = np.random.default_rng([case.seed, 1]).uniform(-0.8 * edge, 0.8 * edge)
@@ -81,13 +77,16 @@ def minion(name, case):
 
 def reached(name, suite, size, budget, which):
     case = Case(suite, *which, size, budget)
-    with suppress(Finished):
+    try:
         if name == "modcma":
             modcma(case)
         elif name.startswith("minionpy:"):
             minion(name.partition(":")[2], case)
         else:
             ours(name, case)
+    except Exception:  # Each library wraps the case's exception in one of its own.
+        if not case.finished:
+            raise
     return np.mean(case.error <= TARGETS)
 
 
