@@ -4,9 +4,20 @@ from metaheur import operators
 from metaheur.encodings import Binary, Categorical, Encoding, Integer, Permutation, Real, Space
 from metaheur.engine.ask_tell import Run
 from metaheur.engine.loop import maximize, minimize, optimize
-from metaheur.errors import EvaluationError, Interrupted, PluginError, PluginWarning
+from metaheur.errors import (
+    EvaluationError,
+    IdleWorkersWarning,
+    Interrupted,
+    JournalError,
+    JournalWarning,
+    PluginError,
+    PluginWarning,
+    Terminated,
+    WorkerError,
+)
 from metaheur.evaluation import Context, Direction, Evaluation, Problem, Report
 from metaheur.hooks import hookimpl
+from metaheur.journal import read_journal
 from metaheur.registry import optimizer, optimizers, problem, problems
 from metaheur.repeats import Seen
 from metaheur.result import Front, Improvement, Result
@@ -24,9 +35,12 @@ __all__ = [
     "Evaluation",
     "EvaluationError",
     "Front",
+    "IdleWorkersWarning",
     "Improvement",
     "Integer",
     "Interrupted",
+    "JournalError",
+    "JournalWarning",
     "Optimizer",
     "Permutation",
     "PluginError",
@@ -41,6 +55,8 @@ __all__ = [
     "Seen",
     "Space",
     "Task",
+    "Terminated",
+    "WorkerError",
     "drive",
     "hookimpl",
     "maximize",
@@ -51,5 +67,6 @@ __all__ = [
     "optimizers",
     "problem",
     "problems",
+    "read_journal",
     "survivors",
 ]

@@ -25,6 +25,28 @@ class Interrupted(_EndedRun, KeyboardInterrupt):
     """Ctrl-C ended the run. `result` is the run so far."""
 
 
+class Terminated(Interrupted, SystemExit):
+    """SIGTERM ended the run. Unless it is caught, the program exits with the usual status."""
+
+    code = 143
+
+
+class JournalError(ValueError):
+    """A journal cannot be used: it is another run's, in use, damaged or not writable."""
+
+
+class WorkerError(RuntimeError):
+    """A worker died, hung or could not be started. It is the cause of an `EvaluationError`."""
+
+
+class JournalWarning(UserWarning):
+    """A resumed run goes on, but not exactly as it would have."""
+
+
+class IdleWorkersWarning(UserWarning):
+    """A run's batches are too small for its workers."""
+
+
 class PluginError(ValueError):
     """A name cannot be used: its plugin does not load, or two packages claim it."""
 

@@ -49,6 +49,20 @@ class Context(NamedTuple):
     deadline: float = math.inf
     """The `time.perf_counter()` reading at which the run's time is up."""
     target: float | None = None
+    first: int = 0
+    """The number of the first row among the run's evaluations, counted from 0."""
+
+    @property
+    def seeds(self) -> list[int]:
+        """A seed below 2**31 for each row's noise, from the run's seed and the row's number.
+
+        A genome that is evaluated twice gets two, and no seed depends on which worker has the row.
+        """
+        import hashlib
+
+        numbers = range(self.first, self.first + len(self.genomes))
+        digests = (hashlib.blake2b(b"%d#%d" % (self.seed, each), digest_size=4) for each in numbers)
+        return [int.from_bytes(each.digest()) >> 1 for each in digests]
 
     def seed_for(self, row: int) -> int:
         """A seed for a nested search: a function of the run's seed and that row's genome alone."""
@@ -77,6 +91,10 @@ class Problem(Protocol):
     - `batch_size`: the most rows to evaluate in one call. A slow problem sets it low, so that
       the engine can stop on time and keep what has finished.
     - `describe(result)`: a `Report`, which the command line prints.
+    - `identity`: the data and options that decide its scores, by which a journal recognises it.
+      By default, all of its attributes.
+    - `artifact_to_data(artifact)` and `artifact_from_data(data)`: how a journal holds artifacts
+      that are not plain data.
     """
 
     @property

@@ -55,13 +55,14 @@ class Result:
         feasible: whether it meets every constraint. If not, it is the least infeasible.
         violation: the sum of its unmet constraints.
         evaluations: how many candidates were evaluated, failures included.
-        failures: how many of them scored NaN.
+        failures: how many of them scored NaN or were skipped.
         stop_reason: why the run ended, or None while it goes on.
         seed: the seed that repeats the run.
         seconds: the time that it has taken.
         history: the improvements, at most one for each batch and each 2% more evaluations.
         front: the trade-offs, with several objectives; otherwise None.
         artifact: what the problem attached to the best candidate.
+        first_error: the traceback of the first evaluation that `on_error` skipped, if any.
     """
 
     x: Any
@@ -76,3 +77,4 @@ class Result:
     history: tuple[Improvement, ...] = attrs.field(repr=False)
     front: Front | None = attrs.field(repr=False)
     artifact: Any = attrs.field(repr=False)
+    first_error: str | None = attrs.field(default=None, repr=False)

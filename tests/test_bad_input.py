@@ -228,6 +228,7 @@ def test_importing_and_listing_load_nothing_heavy():
     program = "import sys, metaheur as mh; mh.optimizers(); mh.problems(); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", program], text=True).split()
     heavy = "metaheur_plugins metaheur_problems scipy pandas sklearn numba pymoo deap rich moocore"
+    heavy += " sqlite3 joblib multiprocessing distributed psutil cloudpickle concurrent.futures"
     assert "metaheur.registry" in loaded
     assert not set(heavy.split()) & set(loaded)
 

@@ -287,3 +287,27 @@ def test_once_time_is_up_ask_gives_nothing_new_but_tell_is_still_heard(monkeypat
     assert not run.done
     run.tell([-1] * len(asked))
     assert (run.ask(), run.result.stop_reason, run.result.value) == ([], "time_limit", -1)
+
+
+def test_tell_takes_a_tuple_of_rows():
+    run = mh.Run(mh.Binary(), "exhaustive", objectives=2, budget=2)
+    run.ask()
+    run.tell(((1, 2), (3, 0)))
+    assert run.result.front.values.tolist() == [[1, 2], [3, 0]]
+
+
+@pytest.mark.parametrize(("repeats", "most"), [(5000, 11_000), (0, 200)])
+def test_a_cached_search_that_has_little_or_nothing_left_to_find_ends_soon(repeats, most):
+    class Stuck:
+        proposed = 0
+
+        def search(self, task, rng):
+            for n in itertools.count():
+                self.proposed += repeats + 1
+                yield np.array([[n % 50]])
+                yield from [np.zeros((100, 1), int)] * (repeats // 100)
+
+    stuck = Stuck()
+    result = mh.minimize(abs, mh.Integer(0, 49), stuck, budget=999, cache=True)
+    assert result.stop_reason == "exhausted"
+    assert stuck.proposed <= most + repeats

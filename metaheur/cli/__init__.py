@@ -8,7 +8,14 @@ from collections.abc import Sequence
 
 from metaheur import __version__, checks
 from metaheur.cli.output import complain
-from metaheur.errors import EvaluationError, PluginError, PluginWarning
+from metaheur.errors import (
+    EvaluationError,
+    IdleWorkersWarning,
+    JournalWarning,
+    PluginError,
+    PluginWarning,
+    Terminated,
+)
 from metaheur.registry import registry
 
 USAGE_ERROR, RUN_ERROR, INTERRUPTED = 2, 1, 130
@@ -17,7 +24,8 @@ USAGE_ERROR, RUN_ERROR, INTERRUPTED = 2, 1, 130
 def main(argv: Sequence[str] | None = None) -> int:
     """Run a command line, and return its exit status."""
     with warnings.catch_warnings():
-        warnings.simplefilter("default", PluginWarning)
+        for kind in (PluginWarning, JournalWarning, IdleWorkersWarning):
+            warnings.simplefilter("default", kind)
         warnings.showwarning = lambda message, *_, **__: complain(f"warning: {message}")
         try:
             status = _dispatch(sys.argv[1:] if argv is None else argv)
@@ -26,6 +34,9 @@ def main(argv: Sequence[str] | None = None) -> int:
             # The reader has gone, as `head` does. Python would complain again when it exits.
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
             return RUN_ERROR
+        except Terminated:
+            complain("terminated")
+            return Terminated.code
         except KeyboardInterrupt:
             complain("interrupted")
             return INTERRUPTED

@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from metaheur import checks, registry
-from metaheur.cli.output import plain, say, say_json
+from metaheur.cli import long_runs
+from metaheur.cli.output import complain, plain, say, say_json
 from metaheur.engine.loop import optimize
 from metaheur.engine.settings import DEFAULT_OPTIMIZER, draw_seed
 from metaheur.errors import EvaluationError, Interrupted
@@ -51,25 +52,31 @@ class RunCommand:
                 metavar="NAME=VALUE",
                 help=f"an option for the {owner}; `metaheur list NAME` shows them",
             )
+        long_runs.configure(parser)
 
     def run(self, arguments: Namespace) -> int:
-        seed = draw_seed() if arguments.seed is None else checks.integer("seed", arguments.seed, 0)
+        seed = long_runs.stored_seed(arguments) if arguments.seed is None else arguments.seed
+        seed = draw_seed() if seed is None else checks.integer("seed", seed, 0)
         optimizer = registry.optimizer(arguments.optimizer, **_options(arguments.optimizer_option))
         problem = _problem(arguments, seed)
         try:
-            result = optimize(
-                problem,
-                optimizer,
-                budget=arguments.budget,
-                time_limit=arguments.time_limit,
-                target=arguments.stop_at,
-                patience=arguments.patience,
-                seed=seed,
-                progress=True,
-            )
+            with long_runs.options(arguments) as options:
+                result = optimize(
+                    problem,
+                    optimizer,
+                    budget=arguments.budget,
+                    time_limit=arguments.time_limit,
+                    target=arguments.stop_at,
+                    patience=arguments.patience,
+                    seed=seed,
+                    progress=True,
+                    **options,
+                )
         except (EvaluationError, Interrupted) as error:
             if error.result.x is not None:
                 _show(arguments, problem, error.result)
+            if arguments.journal is not None:
+                complain(f"to go on from {arguments.journal}, repeat the command with --resume")
             raise
         _show(arguments, problem, result)
         return 0
@@ -114,6 +121,7 @@ def _show(arguments: Namespace, problem: Problem, result: Result) -> None:
     text, facts = describe(result)
     if arguments.json:
         names = "x value feasible violation evaluations failures stop_reason seed seconds".split()  # noqa: SIM905
+        names.append("first_error")
         front = result.front and {"x": result.front.x, "values": result.front.values}
         history = [each._asdict() for each in result.history]
         say_json(
@@ -125,6 +133,8 @@ def _show(arguments: Namespace, problem: Problem, result: Result) -> None:
     say(text)
     if not result.feasible:
         say(f"\nNo feasible point was found. This one's violation is {result.violation:.6g}.")
+    if result.first_error is not None:
+        say(f"\nThe first evaluation to be skipped: {result.first_error.splitlines()[-1]}")
     failed = f" ({result.failures:,} failed)" if result.failures else ""
     say(
         f"\n{arguments.optimizer}, seed {result.seed}: {result.evaluations:,} evaluations{failed} "

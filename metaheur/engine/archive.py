@@ -79,6 +79,12 @@ class Archive:
                 before + row + 1,
             )
 
+    def inherit(self, genomes: Genomes, scores: Scores, artifacts: Sequence[Any] | None) -> None:
+        """Begin from rows that another run has evaluated."""
+        self.add(genomes, scores, artifacts, 0)
+        self.best = self.best and self.best._replace(found=0)
+        self.end_batch()
+
     def end_batch(self) -> None:
         """Note the batch's improvement, and thin a front that has outgrown `MAX_FRONT`."""
         self._extend(self._history)
@@ -130,4 +136,4 @@ class Archive:
 
 
 def _step(evaluations: int) -> int:
-    return int(math.log(evaluations) / _HISTORY_STEP)
+    return int(math.log(evaluations) / _HISTORY_STEP) if evaluations else -1

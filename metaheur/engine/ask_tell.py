@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import weakref
 from collections.abc import Sequence
 from time import perf_counter
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import TYPE_CHECKING, Any, Self, Unpack
 
 from metaheur import checks
 from metaheur.arrays import Genomes
 from metaheur.encodings.interface import Encoding, candidates, check_encoding
+from metaheur.engine.opening import open_run
 from metaheur.engine.settings import (
     DEFAULT_OPTIMIZER,
     Options,
@@ -37,7 +39,8 @@ class Run:
         objectives: how many values each candidate has, if all go in one direction.
         constraints: how many constraint values each candidate has.
         vectorized: `ask` returns one batch, as a vectorized objective receives, not a list.
-        options: as for `optimize`; `budget` or `time_limit` is required.
+        options: as for `optimize`; `budget` or `time_limit` is required. With a `journal`,
+            each `tell` is stored before it returns.
     """
 
     def __init__(
@@ -57,7 +60,13 @@ class Run:
             raise ValueError(f"there are {objectives} objectives but {len(direction)} directions")
         self._encoding = check_encoding("encoding", encoding)
         self._vectorized = checks.flag("vectorized", vectorized)
-        self._engine = Engine(
+        for name in ("workers", "timeout", "on_error"):
+            if options.get(name) is not None:
+                raise TypeError(
+                    f"Run takes no {name}, since its evaluations are yours to make; tell NaN for "
+                    "one that fails, or call minimize"
+                )
+        self._engine = open_run(
             encoding,
             read_directions(direction),
             checks.integer("constraints", constraints, 0),
@@ -66,7 +75,20 @@ class Run:
         )
         self._constraints = constraints
         self._asked = 0
+        if self._engine.journal is not None:
+            weakref.finalize(self, _close, self._engine)
         self._pending()  # An optimizer that refuses the task does so here.
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """End the run early, so that another can resume its journal."""
+        self._asked = 0
+        _close(self._engine)
 
     @property
     def done(self) -> bool:
@@ -76,7 +98,8 @@ class Run:
     @property
     def result(self) -> Result:
         """The run so far. Raises `EvaluationError` if it has ended with nothing but failures."""
-        return self._engine.outcome()
+        closed = self._engine.stop_reason == "interrupted"
+        return self._engine.result if closed else self._engine.outcome()
 
     def ask(self) -> Any:
         """The candidates to evaluate: the same ones until they are told, and none once done."""
@@ -94,20 +117,32 @@ class Run:
             raise ValueError("no candidates await values; call ask() before each tell()")
         if constraints is None and self._constraints:
             raise ValueError(f"this run has {self._constraints} constraints; tell their values too")
-        scores = self._engine.read(Evaluation(values, constraints), self._asked)
-        if (told := scores.constraints.shape[1]) != self._constraints:
+        engine = self._engine
+        genomes = engine.proposer.pending[: self._asked]
+        piece = engine.read(Evaluation(values, constraints), engine.evaluations, genomes)
+        if (told := piece.scores.constraints.shape[1]) != self._constraints:
             raise ValueError(
                 f"got {told} constraint values for each candidate, but the run was made with "
                 f"constraints={self._constraints}"
             )
         self._asked = 0
-        with self._engine.keeping_the_run():
-            self._engine.record(scores)
+        with engine.keeping_the_run():
+            engine.store(piece)
         self._pending()  # So that `result` knows at once if the search has ended.
 
     def _pending(self) -> Genomes:
         engine = self._engine
-        if engine.evaluations and not self._asked and perf_counter() >= engine.deadline:
-            engine.stop(engine.stop_reason or "time_limit")
         with engine.keeping_the_run():
-            return engine.ask()
+            while (told := engine.waiting.ready(engine.evaluations)) and len(asked := engine.ask()):
+                engine.record(engine.waiting.take(engine.evaluations, min(told, len(asked))))
+            if engine.evaluations and not self._asked and perf_counter() >= engine.deadline:
+                engine.stop(engine.stop_reason or "time_limit")
+            genomes = engine.ask()
+            if engine.journal is not None:
+                engine.journal.commit()  # So that a resumed run asks for these same candidates.
+            return genomes
+
+
+def _close(engine: Engine) -> None:
+    if not engine.stop_reason:
+        engine.stop("interrupted")

@@ -13,13 +13,23 @@ _ENTRY_BYTES = 250
 
 
 class Cache:
-    """Remembers the scores of recent genomes, within `MAX_BYTES`, one batch at a time."""
+    """Remembers the scores of recent genomes, within `MAX_BYTES`, one batch at a time.
 
-    def __init__(self, objectives: int) -> None:
-        self._objectives = objectives
+    One that does not learn keeps only what was preloaded.
+    """
+
+    def __init__(self, objectives: int, learns: bool = True) -> None:
+        self._objectives, self._learns = objectives, learns
         self._known: dict[bytes, list[float]] = {}
         self._batch: list[bytes] = []
         self._missing: dict[bytes, int] = {}
+
+    def __len__(self) -> int:
+        return len(self._known)
+
+    def preload(self, genomes: Genomes, scores: Scores) -> None:
+        """Remember scores that come from elsewhere."""
+        self._known.update(zip(genome_keys(genomes), _rows(scores), strict=True))
 
     def missing(self, genomes: Genomes) -> Genomes:
         """Begin a batch, and return the distinct rows of it that have no score yet."""
@@ -31,10 +41,17 @@ class Cache:
         """Take the scores of the missing rows, and return those of the whole batch."""
         if not self._batch:
             return scores
-        rows = np.concatenate((scores.objectives, scores.constraints), axis=1).tolist()
-        self._known.update(zip(self._missing, rows, strict=True))
+        self._known.update(zip(self._missing, _rows(scores), strict=True))
         table = np.array([self._known[key] for key in self._batch])
         capacity = MAX_BYTES // (len(self._batch[0]) + 32 * table.shape[1] + _ENTRY_BYTES)
-        if len(self._known) > capacity:
+        if not self._learns:
+            for key in self._missing:
+                del self._known[key]
+        elif len(self._known) > capacity:
             self._known = dict(islice(self._known.items(), len(self._known) - capacity // 2, None))
         return Scores(table[:, : self._objectives], table[:, self._objectives :])
+
+
+def _rows(scores: Scores) -> list[list[float]]:
+    rows: list[list[float]] = np.hstack((scores.objectives, scores.constraints)).tolist()
+    return rows

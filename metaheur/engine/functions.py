@@ -11,10 +11,10 @@ import numpy as np
 from metaheur import checks
 from metaheur.arrays import Floats
 from metaheur.encodings.interface import Encoding, candidates
-from metaheur.engine.returns import read_row, read_table
+from metaheur.engine.returns import read_returned_table, read_row
 from metaheur.evaluation import Context, Direction, Evaluation
 
-Function = Callable[[Any], Any]
+Function = Callable[..., Any]
 
 # How long a plain function is called before the engine hears of the results.
 _PAUSE_SECONDS = 0.1
@@ -37,6 +37,7 @@ class VectorizedFunction:
         encoding: Encoding,
         directions: tuple[Direction, ...],
         constraints: Function | Sequence[Function] | None,
+        noisy: bool = False,
     ) -> None:
         functions = [constraints] if callable(constraints) else constraints or []
         if not isinstance(functions, list | tuple) or not all(map(callable, functions)):
@@ -48,16 +49,23 @@ class VectorizedFunction:
         self.encoding = encoding
         self.directions = directions
         self.constraints = len(functions)
+        self.identity = {"objective": objective, "constraints": dict(enumerate(functions))}
         self._objective = objective
+        self._noisy = checks.flag("noisy", noisy)
         self._constraints = {f"constraint {index}": each for index, each in enumerate(functions)}
         self._widths: dict[str, int] = {}
 
     def evaluate(self, batch: Any, context: Context) -> Evaluation:
         rows = len(context.genomes)
-        objectives = read_table(self._objective(batch), rows, len(self.directions), "the objective")
+        seeds = [context.seeds] if self._noisy else []
+
+        def call(function: Function, batch: Any, width: int | None, name: str) -> Floats:
+            return read_returned_table(function(batch, *map(np.array, seeds)), rows, width, name)
+
+        objectives = call(self._objective, batch, len(self.directions), "the objective")
         # Each function gets its own copy, in case another edits its argument.
         constraints = [
-            read_table(function(self.encoding.decode(context.genomes)), rows, None, name)
+            call(function, self.encoding.decode(context.genomes), None, name)
             for name, function in self._constraints.items()
         ]
         return Evaluation(objectives, np.hstack(constraints) if constraints else None)
@@ -79,16 +87,18 @@ class PlainFunction(VectorizedFunction):
         values: list[Any] = []
         constraints: list[Floats] = []
         error = None
+        seeds = context.seeds if self._noisy else None
         try:
             for row, candidate in enumerate(candidates(batch)):
-                value = objective(candidate)
+                value = objective(candidate) if seeds is None else objective(candidate, seeds[row])
                 if isinstance(value, numbers):
                     value = float(value)
                 else:
                     value = read_row(value, width, "the objective")
                     value = value[0] if width == 1 else value
                 if copies:
-                    constraints.append(self._constrain([copy[row] for copy in copies]))
+                    seed = [] if seeds is None else [seeds[row]]
+                    constraints.append(self._constrain([copy[row] for copy in copies], seed))
                 values.append(value)
                 if perf_counter() > pause or (target is not None and sign * value <= sign * target):
                     break
@@ -98,9 +108,9 @@ class PlainFunction(VectorizedFunction):
         partial.rows, partial.error = len(values), error
         return partial
 
-    def _constrain(self, copies: Sequence[Any]) -> Floats:
+    def _constrain(self, copies: Sequence[Any], seed: list[int]) -> Floats:
         values = []
         for (name, function), candidate in zip(self._constraints.items(), copies, strict=True):
-            values.append(read_row(function(candidate), self._widths.get(name), name))
+            values.append(read_row(function(candidate, *seed), self._widths.get(name), name))
             self._widths[name] = len(values[-1])
         return np.concatenate(values)

@@ -25,13 +25,18 @@ def read_row(returned: Any, width: int | None, source: str) -> Floats:
     return values.reshape(-1)
 
 
+def read_returned_table(returned: Any, rows: int, width: int | None, source: str) -> Floats:
+    """As `read_table`, for what a vectorized function has returned."""
+    # `return first, second` gives columns, which would pass for rows in a batch of two.
+    if isinstance(returned, tuple) and getattr(_floats(returned, source), "ndim", 0) == 2:
+        raise BadReturnError(f"{source} returned a tuple of arrays; use numpy.column_stack")
+    return read_table(returned, rows, width, source)
+
+
 def read_table(returned: Any, rows: int, width: int | None, source: str) -> Floats:
     """What `source` returned for a batch, as a new array of shape `(rows, width)`."""
     values = _floats(returned, source)
     table = values[:, None] if values is not None and values.ndim == 1 else values
-    # `return first, second` gives columns, which would pass for rows in a batch of two.
-    if isinstance(returned, tuple) and values is not None and values.ndim == 2:
-        raise BadReturnError(f"{source} returned a tuple of arrays; use numpy.column_stack")
     if (
         table is None
         or table.ndim != 2

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any, NamedTuple, TypedDict
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypedDict
 
 import numpy as np
 
@@ -14,7 +15,12 @@ from metaheur.evaluation import Direction, Problem
 from metaheur.result import Result
 from metaheur.search import Optimizer
 
+if TYPE_CHECKING:
+    from metaheur.journal.reader import Journal
+
 DEFAULT_OPTIMIZER = "ga"
+MAX_BATCH = 100_000
+MAX_RETRIES = 1000
 
 
 class Options(TypedDict, total=False):
@@ -29,6 +35,13 @@ class Options(TypedDict, total=False):
     cache: bool | None
     callback: Callable[[Result], object] | None
     progress: bool
+    batch: int | None
+    workers: Any
+    on_error: Literal["raise", "skip"] | int
+    timeout: float | None
+    journal: str | os.PathLike[str] | None
+    resume: bool
+    trust: Literal["code", "all"] | None
 
 
 class Settings(NamedTuple):
@@ -43,6 +56,18 @@ class Settings(NamedTuple):
     cache: bool
     callback: Callable[[Result], object] | None
     progress: bool
+    batch: int
+    workers: Any
+    retries: int | None
+    """How often to try again before skipping a candidate; None to raise."""
+    timeout: float | None
+    journal: str | os.PathLike[str] | None
+    resume: bool
+    trust: str | None
+    source: Journal | None
+    """The journal that was given as `start`."""
+    given: frozenset[str]
+    """The options that were given. A journal that is resumed supplies some of the others."""
 
 
 def read_settings(options: Options, encoding: Encoding, problem: object = None) -> Settings:
@@ -55,6 +80,7 @@ def read_settings(options: Options, encoding: Encoding, problem: object = None) 
                 "objectives",
                 "constraints",
                 "vectorized",
+                "noisy",
             }
             hint = checks.suggestion(name, sorted(known))
             if name in known:
@@ -74,16 +100,34 @@ def read_settings(options: Options, encoding: Encoding, problem: object = None) 
     callback = given.get("callback")
     if not (callback is None or callable(callback)):
         raise TypeError(f"callback must be a function of the result so far, not {callback!r}")
+    journal, resume = given.get("journal"), checks.flag("resume", given.get("resume", False))
+    if not isinstance(journal, str | os.PathLike | None):
+        raise TypeError(f"journal must be the path of a file, not {checks.brief(journal)}")
+    if resume and journal is None:
+        raise ValueError("resume needs the journal to go on with: journal='run.db' (--journal)")
+    if "trust" in given:
+        checks.choice("kind of trust", given["trust"], {"code": 0, "all": 1})
+    start = given.get("start", getattr(problem, "start", None))
+    source = start if hasattr(start, "bequeath") else None
     return Settings(
         budget=checked("budget", _count),
         time_limit=checked("time_limit", checks.number, 1e-9, 1e9),
         target=checked("target", checks.number),
         patience=checked("patience", _count),
         seed=checked("seed", checks.integer, 0) if "seed" in given else draw_seed(),
-        starts=_read_starts(given.get("start", getattr(problem, "start", None)), encoding),
+        starts=None if source else _read_starts(start, encoding),
         cache=checks.flag("cache", given.get("cache", getattr(problem, "deterministic", False))),
         callback=callback,
         progress=checks.flag("progress", given.get("progress", False)),
+        batch=checked("batch", checks.integer, 1, MAX_BATCH) or 1,
+        workers=given.get("workers"),
+        retries=_read_retries(given.get("on_error", "raise")),
+        timeout=checked("timeout", checks.number, 0.001, 1e9),
+        journal=journal,
+        resume=resume,
+        trust=given.get("trust"),
+        source=source,
+        given=frozenset(given),
     )
 
 
@@ -129,6 +173,12 @@ def draw_seed() -> int:
 def _count(name: str, value: object) -> int:
     whole = isinstance(value, float) and value.is_integer()  # as in budget=1e4
     return checks.integer(name, int(value) if whole else value, 1)  # type: ignore[call-overload]
+
+
+def _read_retries(on_error: object) -> int | None:
+    if isinstance(on_error, str):
+        return checks.choice("on_error", on_error, {"raise": None, "skip": 0})
+    return checks.integer("on_error, unless it is 'raise' or 'skip',", on_error, 0, MAX_RETRIES)
 
 
 def _read_starts(start: Any, encoding: Encoding) -> Genomes | None:

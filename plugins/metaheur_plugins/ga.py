@@ -60,7 +60,7 @@ class GA:
     def _evolve(self, task: Task, rng: Generator) -> Search:
         encoding = task.encoding
         select, cross, mutate = self._operators()
-        size = self.population or max(round(1.1 * task.population()), 2 * self._carried)
+        size = self.population or self._default_size(task)
         bred = size - self._carried
         novel = _Novelty(task, rng).of if self.avoid_repeats else np.asarray
 
@@ -84,6 +84,11 @@ class GA:
             child_scores = yield children
             old = genomes[: self.elite], scores[: self.elite]
             genomes, scores = survivors(old, (children, child_scores), size)
+
+    def _default_size(self, task: Task) -> int:
+        """A size at which each generation's children make whole batches."""
+        size = max(round(1.1 * attrs.evolve(task, batch=1).population()), 2 * self._carried)
+        return task.filled(size - (self.elite or 0)) + (self.elite or 0)
 
     @property
     def _carried(self) -> int:
@@ -128,6 +133,7 @@ class _Novelty:
         levels = task.encoding.levels
         # A continuous genome repeats only its recent ancestors, and a small memory is faster.
         self._seen = Seen(256 if levels is None else task.budget or 8192)
+        self._enough = 0.75 if task.batch == 1 else 1  # A dropped child leaves a worker idle.
         self._left = math.inf if levels is None else round(2 ** min(np.log2(levels).sum(), 100))
 
     def of(self, children: Genomes) -> Genomes:
@@ -136,7 +142,7 @@ class _Novelty:
             return children
         new = self._seen.add(children)
         for attempt in range(1, _RETRIES + 1):
-            if np.count_nonzero(new) >= 0.75 * len(new):
+            if np.count_nonzero(new) >= self._enough * len(new):
                 break
             repeats = ~new
             if attempt < _RETRIES:

@@ -15,6 +15,7 @@ from pymoo.algorithms.soo.nonconvex.pso import PSO
 from pymoo.util import reference_direction
 from pymoo.util.ref_dirs import get_reference_directions
 
+from metaheur import Task
 from metaheur.arrays import Floats
 from metaheur.checks import integer
 from metaheur_plugins.adapters.pymoo_search import PymooOptimizer
@@ -67,10 +68,14 @@ moead = _Factory("moead", MOEAD, "MOEA/D, for several objectives and no constrai
 sms_emoa = _Factory("sms-emoa", SMSEMOA, "SMS-EMOA, for several objectives", _MATING)
 
 
-def _build(kind: type, population: int | None, given: dict[str, Any], objectives: int) -> Any:
-    options = dict(given)
+def _build(kind: type, population: int | None, given: dict[str, Any], task: Task) -> Any:
+    options, objectives = dict(given), task.objectives
     if kind in (NSGA3, MOEAD, SMSEMOA) and objectives == 1:
         raise ValueError("it needs several objectives; try 'pymoo:ga'")
+    # MOEA/D proposes one candidate at a time, whatever its size.
+    if population is None and task.batch > 1 and kind is not MOEAD and "ref_dirs" not in options:
+        usual = inspect.signature(kind).parameters["pop_size"].default
+        population = task.filled(usual or max(_DIRECTIONS, objectives))
     if kind in (NSGA3, MOEAD) and "ref_dirs" not in options:
         options["ref_dirs"] = _directions(objectives, population, exact=kind is MOEAD)
     if population is not None and kind is not MOEAD:

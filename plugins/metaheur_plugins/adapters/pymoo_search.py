@@ -37,20 +37,20 @@ class PymooOptimizer:
 
     Attributes:
         name: what error messages call it.
-        build: gives the algorithm for a number of objectives. It shares nothing with another.
+        build: gives the algorithm for a task. It shares nothing with another.
         customized: whether it may hold the user's code or settings. It is then rehearsed before
             anything is evaluated, and the global generators follow the run's seed while it works.
     """
 
     name: str
-    build: Callable[[int], Any] = attrs.field(repr=False)
+    build: Callable[[Task], Any] = attrs.field(repr=False)
     customized: bool = attrs.field(repr=False)
 
     def search(self, task: Task, rng: Generator) -> Search:
         try:
             if self.customized:
                 self._rehearse(task)
-            run = _Run(self.build(task.objectives), task, rng, self.customized)
+            run = _Run(self.build(task), task, rng, self.customized)
             first = run.ask()
         except Exception as error:  # pymoo refuses with assertions and bare exceptions.
             raise ValueError(f"{self.name} cannot search {task.encoding!r}: {error}") from error
@@ -65,7 +65,7 @@ class PymooOptimizer:
             genomes = run.ask()
 
     def _rehearse(self, task: Task) -> None:
-        algorithm, rng = self.build(task.objectives), np.random.default_rng(0)
+        algorithm, rng = self.build(task), np.random.default_rng(0)
         algorithm.callback, algorithm.display, algorithm.verbose = Callback(), None, False
         algorithm.evaluator.callback = None
         run = _Run(algorithm, task, rng, customized=True)
@@ -206,7 +206,7 @@ class _Progress(MaximumFunctionCallTermination):  # type: ignore[misc]
         return min(self._task.progress, 1 - 1e-9)
 
 
-def _copy(algorithm: Any, objectives: int) -> Any:
+def _copy(algorithm: Any, task: Task) -> Any:
     return copy.deepcopy(algorithm)
 
 

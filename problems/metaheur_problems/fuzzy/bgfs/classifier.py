@@ -1,9 +1,11 @@
 """The BGFS paper's classifier."""
 
 import os
+import warnings
 from pathlib import Path
 from typing import Any, cast
 
+from joblib import effective_n_jobs
 from numpy.random import Generator
 
 import metaheur as mh
@@ -79,8 +81,14 @@ class BGFSClassifier(RuleClassifier):
             )
         seed = int(rng.integers(2**32))
         setup = RuleSetup(training, self.max_rules, self.condition_cost, seed=seed)
-        search = MembershipSearch(setup, inner, self.rule_budget, self.n_jobs)
-        self.result_ = mh.optimize(search, outer, budget=self.budget, seed=seed)
+        search = MembershipSearch(setup, inner, self.rule_budget)
+        jobs = effective_n_jobs(self.n_jobs)
+        with warnings.catch_warnings():
+            # The advice would be larger batches, but the model must not depend on `n_jobs`.
+            warnings.simplefilter("ignore", mh.IdleWorkersWarning)
+            self.result_ = mh.optimize(
+                search, outer, budget=self.budget, seed=seed, workers=jobs if jobs > 1 else None
+            )
         return cast(MamdaniModel, self.result_.artifact)
 
     def export_fis(self, path: str | os.PathLike[str]) -> None:

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
+import attrs
 import numpy as np
-from joblib import Parallel, delayed
 from numpy.typing import ArrayLike
 
 import metaheur as mh
@@ -14,7 +14,7 @@ from metaheur_problems.fuzzy.bgfs.mamdani import MamdaniModel
 from metaheur_problems.fuzzy.bgfs.partitions import MOST_SETS, decode_sets
 from metaheur_problems.fuzzy.bgfs.report import HeldOut, describe_model
 from metaheur_problems.fuzzy.bgfs.rule_search import RuleSearch, RuleSetup
-from metaheur_problems.fuzzy.rules import in_blocks
+from metaheur_problems.fuzzy.rules import Condition, Rule, in_blocks
 from metaheur_problems.fuzzy.sets import FuzzySet
 from metaheur_problems.fuzzy.shapes import SHAPES
 from metaheur_problems.fuzzy.training import Training
@@ -30,20 +30,18 @@ class MembershipSearch:
     directions = (mh.Direction.MAXIMIZE,)
     deterministic = True
     budget = 200
+    batch_size = 1
 
     def __init__(
         self,
         setup: RuleSetup,
         rule_optimizer: str | mh.Optimizer,
         rule_budget: int,
-        n_jobs: int | None = None,
     ) -> None:
         self._setup = setup
         named = isinstance(rule_optimizer, str)
         self._optimizer = mh.optimizer(str(rule_optimizer)) if named else rule_optimizer
         self._rule_budget = integer("rule_budget", rule_budget, 1)
-        self._n_jobs = n_jobs
-        self.batch_size = 1 if n_jobs in (None, 1) else None
         width = len(setup.values)
         self.encoding = mh.Space(
             shape=mh.Categorical(SHAPES, size=width),
@@ -64,12 +62,32 @@ class MembershipSearch:
         ]
 
     def evaluate(self, candidates: Mapping[str, Any], context: mh.Context) -> mh.Evaluation:
-        scored = Parallel(self._n_jobs)(
-            delayed(self._score)({k: v[row] for k, v in candidates.items()}, context.seed_for(row))
+        scored = (
+            self._score({k: v[row] for k, v in candidates.items()}, context.seed_for(row))
             for row in range(len(context.genomes))
         )
         accuracies, models = zip(*scored, strict=True)
         return mh.Evaluation(list(accuracies), artifacts=models)
+
+    def artifact_to_data(self, model: MamdaniModel) -> list[dict[str, Any]]:
+        """A model's rules. The rest of it follows from the training rows."""
+        return [
+            attrs.asdict(rule, recurse=False)
+            | {"label": code}
+            | {"conditions": [attrs.asdict(each.set, recurse=False) for each in rule.conditions]}
+            for rule, code in zip(model.rules, model.codes, strict=True)
+        ]
+
+    def artifact_from_data(self, data: list[dict[str, Any]]) -> MamdaniModel:
+        training, rules = self._setup.training, []
+        for rule in data:
+            sets = [FuzzySet(**each) for each in rule["conditions"]]
+            conditions = tuple(Condition(training.features[s.feature].name, s) for s in sets)
+            label = training.classes.tolist()[rule["label"]]
+            fields: dict[str, Any] = rule | {"conditions": conditions, "label": label}
+            rules.append(Rule(**fields))
+        priors = tuple(training.priors.tolist())
+        return MamdaniModel(training.features, training.classes, priors, tuple(rules))
 
     def _score(self, candidate: Mapping[str, Any], seed: int) -> tuple[float, MamdaniModel]:
         search, training = RuleSearch(self._setup, self.sets(candidate)), self._setup.training
@@ -107,6 +125,12 @@ class MembershipProblem(MembershipSearch):
         setup = build(partial(RuleSetup, Training(X, y)), options, "MembershipProblem")
         super().__init__(setup, rule_optimizer, rule_budget)
         self._held_out = held_out
+
+    @property
+    def identity(self) -> dict[str, Any]:
+        """What a journal recognises it by."""
+        inner = {"rule_optimizer": self._optimizer, "rule_budget": self._rule_budget}
+        return self._setup.identity(self._held_out) | inner
 
     def describe(self, result: mh.Result) -> mh.Report:
         return describe_model(result.artifact, self._setup.training, self._held_out)

@@ -58,6 +58,19 @@ class RuleSetup:
         self.weights = weights.astype(np.float32)
         self.members = (training.codes[rows] == np.arange(classes)[:, None]).astype(np.float32)
 
+    def identity(self, held_out: HeldOut | None) -> dict[str, Any]:
+        """The table and the options, as a journal recognises them."""
+        training = self.training
+        return {
+            "table": training.values,
+            "columns": [(each.name, each.categories) for each in training.features],
+            "labels": training.classes[training.codes],
+            "scored rows": self.values,
+            "held-out rows": held_out and (held_out.X, held_out.y),
+            "rules": self.rules,
+            "condition_cost": self.cost,
+        }
+
 
 class RuleSearch:
     """Rule bases over given sets, judged by confidence, coverage and shortness.
@@ -157,6 +170,12 @@ class RuleProblem(RuleSearch):
             setup, [each for axis in axes for each in decode_sets(axis, shape, sets, genes)]
         )
         self._held_out = held_out
+        self._partition = {"shape": shape, "sets": sets}
+
+    @property
+    def identity(self) -> dict[str, Any]:
+        """What a journal recognises it by."""
+        return self._setup.identity(self._held_out) | self._partition
 
     def describe(self, result: Result) -> Report:
         text, facts = describe_model(self.model(result.x), self._setup.training, self._held_out)

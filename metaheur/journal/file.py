@@ -1,0 +1,120 @@
+"""The SQLite file: its tables, opening it, and being its only writer."""
+
+from __future__ import annotations
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from metaheur.errors import JournalError
+
+APPLICATION_ID = int.from_bytes(b"MHJL")
+VERSION = 1
+_BUSY_SECONDS = 60
+_HEADER_BYTES = 100
+
+_PIECE = (
+    "number INTEGER PRIMARY KEY, batch INTEGER NOT NULL, count INTEGER NOT NULL, "
+    "genomes BLOB NOT NULL, objectives BLOB NOT NULL, constraints BLOB NOT NULL, "
+    "artifacts TEXT, errors TEXT"
+)
+SCHEMA = (
+    f"PRAGMA application_id = {APPLICATION_ID}",
+    f"PRAGMA user_version = {VERSION}",
+    "CREATE TABLE about (name TEXT PRIMARY KEY, value TEXT NOT NULL)",
+    "CREATE TABLE state (recorded INTEGER, batches INTEGER, seconds REAL, stop_reason TEXT, "
+    "error TEXT, restarts INTEGER, search_evaluation INTEGER, search_batch INTEGER)",
+    "INSERT INTO state VALUES (0, 0, 0, NULL, NULL, 0, 0, 0)",
+    "CREATE TABLE schedule (batch INTEGER PRIMARY KEY, budget INTEGER, progress REAL NOT NULL)",
+    f"CREATE TABLE evaluations ({_PIECE})",
+    f"CREATE TABLE inherited ({_PIECE})",
+)
+
+
+def connect(path: Path, name: str, mode: str) -> sqlite3.Connection:
+    """Open a journal, or a file with nothing in it yet. Any other is refused, and left as it is."""
+    foreign = JournalError(f"{name} is not a metaheur journal; name another file")
+    # SQLite would take a file of one byte for an empty database.
+    if path.exists() and (not path.is_file() or 0 < path.stat().st_size < _HEADER_BYTES):
+        raise foreign
+    with reading(name):
+        connection = _connect(f"{path.as_uri()}?mode={mode}", _BUSY_SECONDS)
+    try:
+        with reading(name):
+            connection.execute("PRAGMA trusted_schema = OFF")
+            if is_blank(connection):
+                return connection
+            if _pragma(connection, "application_id") != APPLICATION_ID:
+                raise foreign
+            if (version := _pragma(connection, "user_version")) != VERSION:
+                raise JournalError(
+                    f"{name} is in format {version}, and this metaheur reads format {VERSION}; "
+                    "upgrade metaheur"
+                )
+    except BaseException:
+        connection.close()
+        raise
+    return connection
+
+
+def is_blank(connection: sqlite3.Connection) -> bool:
+    """Whether nothing was ever committed, as when a run is killed in its first moment."""
+    return not _pragma(connection, "page_count")
+
+
+@contextmanager
+def reading(name: str) -> Iterator[None]:
+    """Turn whatever a damaged file causes into one clear error."""
+    try:
+        yield
+    except JournalError:
+        raise
+    except (sqlite3.Error, ValueError, TypeError, LookupError, RecursionError) as error:
+        code = getattr(error, "sqlite_errorname", "")
+        if code == "SQLITE_NOTADB":
+            raise JournalError(f"{name} is not a metaheur journal; name another file") from None
+        if code.startswith(("SQLITE_CANTOPEN", "SQLITE_BUSY", "SQLITE_READONLY", "SQLITE_IOERR")):
+            raise JournalError(f"cannot open {name}: {error}") from error
+        raise JournalError(f"{name} is damaged: {error}") from error
+
+
+class Lock:
+    """Held by a journal's one writer, and released by the system however that process ends.
+
+    It is a transaction on a second file, since one on the journal would end with each commit.
+    """
+
+    def __init__(self, journal: Path, name: str) -> None:
+        self._path = journal.with_name(f"{journal.name}-lock")
+        busy = JournalError(f"another run is writing {name}; wait for it, or name another file")
+        try:
+            self._connection = _connect(self._path.as_uri(), 0)
+        except sqlite3.Error as error:
+            raise JournalError(
+                f"cannot create {name}; its folder must exist and be writable"
+            ) from error
+        try:
+            opened = self._path.stat().st_ino
+            self._connection.execute("PRAGMA journal_mode = OFF")
+            self._connection.execute("BEGIN EXCLUSIVE")
+            if self._path.stat().st_ino != opened:  # The last writer removed it meanwhile.
+                raise FileNotFoundError(self._path)
+        except (sqlite3.Error, FileNotFoundError) as error:
+            self._connection.close()
+            if getattr(error, "sqlite_errorname", "SQLITE_BUSY") == "SQLITE_BUSY":
+                raise busy from None
+            raise JournalError(f"cannot lock {name}: {error}") from error
+
+    def release(self) -> None:
+        with suppress(OSError):  # Windows removes no open file, and one left behind does no harm.
+            self._path.unlink()
+        self._connection.close()
+
+
+def _connect(uri: str, timeout: float) -> sqlite3.Connection:
+    return sqlite3.connect(uri, timeout, isolation_level=None, check_same_thread=False, uri=True)
+
+
+def _pragma(connection: sqlite3.Connection, name: str) -> int:
+    return int(connection.execute(f"PRAGMA {name}").fetchone()[0])

@@ -1,0 +1,1 @@
+"""Where evaluations run: here, in threads, in processes, on an executor or on Dask."""

@@ -1,0 +1,79 @@
+"""Problems, contexts and outcomes as they pass between processes."""
+
+from __future__ import annotations
+
+import pickle
+from time import perf_counter
+
+import cloudpickle
+
+from metaheur.engine.attempt import Outcome, attempt, traceback_of
+from metaheur.engine.observers import inside_run
+from metaheur.errors import WorkerError
+from metaheur.evaluation import Context, Problem
+from metaheur.registry import describe_error
+
+
+def pack_problem(problem: Problem) -> bytes:
+    """The problem, with any lambdas, closures and classes that a worker could not import."""
+    try:
+        return bytes(cloudpickle.dumps(problem))
+    except Exception as error:
+        raise TypeError(
+            f"the objective cannot be sent to another process ({describe_error(error)}); open "
+            "files, locks and connections inside it, or use threads and no timeout: "
+            "workers=concurrent.futures.ThreadPoolExecutor(...)"
+        ) from error
+
+
+def unpack_problem(packed: bytes) -> Problem:
+    try:
+        problem: Problem = pickle.loads(packed)
+    except Exception as error:
+        raise WorkerError(
+            f"a worker could not load the objective ({describe_error(error)}); every module that "
+            "it uses must be importable there"
+        ) from error
+    return problem
+
+
+def pack_context(context: Context) -> bytes:
+    """The context, with the time that is left: another machine has another clock."""
+    return pickle.dumps(context._replace(deadline=context.deadline - perf_counter()))
+
+
+def attempt_inside_run(problem: Problem, context: Context) -> Outcome:
+    """An attempt, in a thread or process that does not yet know that it serves a run."""
+    outer = inside_run.set(True)
+    try:
+        return attempt(problem, context)
+    finally:
+        inside_run.reset(outer)
+
+
+def answer(problem: Problem, request: bytes) -> bytes:
+    """The packed outcome for a packed context."""
+    context: Context = pickle.loads(request)
+    context.genomes.flags.writeable = False
+    deadline = context.deadline + perf_counter()
+    return pack_outcome(attempt_inside_run(problem, context._replace(deadline=deadline)))
+
+
+def pack_outcome(outcome: Outcome) -> bytes:
+    if (error := outcome.error) is not None:
+        if not isinstance(error, WorkerError):
+            outcome = outcome._replace(traceback=traceback_of(error))
+        try:
+            pickle.loads(cloudpickle.dumps(error))
+        except Exception:  # As with any exception whose constructor takes other arguments.
+            outcome = outcome._replace(error=WorkerError(describe_error(error)))
+    try:
+        return bytes(cloudpickle.dumps(outcome))
+    except Exception as failure:
+        message = f"a worker cannot send back what evaluate returned: {describe_error(failure)}"
+        return pack_outcome(Outcome(0, None, WorkerError(message)))
+
+
+def unpack_outcome(packed: bytes) -> Outcome:
+    outcome: Outcome = pickle.loads(packed)
+    return outcome

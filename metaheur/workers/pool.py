@@ -1,0 +1,56 @@
+"""The Pool interface, and the pool that is this thread alone."""
+
+from __future__ import annotations
+
+from concurrent.futures import Future
+from typing import Any
+
+from metaheur.engine.attempt import Outcome, attempt
+from metaheur.errors import WorkerError
+from metaheur.evaluation import Context, Problem
+
+
+class WorkerDiedError(WorkerError):
+    """A worker's process ended in the middle of an evaluation."""
+
+
+class EvaluationTimeoutError(WorkerError, TimeoutError):
+    """An evaluation outlasted the run's `timeout`."""
+
+
+class Pool:
+    """Makes attempts at one problem. This one makes each at once, and others override it.
+
+    Attributes:
+        shares_crashes: whether an evaluation that kills its worker can take others with it.
+    """
+
+    shares_crashes = False
+
+    def __init__(self, problem: Problem, workers: int = 1) -> None:
+        self._problem, self._workers = problem, workers
+
+    def workers(self) -> int:
+        """How many attempts are known to be able to run at once."""
+        return self._workers
+
+    def capacity(self) -> int:
+        """How many attempts to have under way."""
+        return self._workers
+
+    def submit(self, context: Context) -> Future[Any]:
+        """Begin an attempt."""
+        future: Future[Outcome] = Future()
+        future.set_result(attempt(self._problem, context))
+        return future
+
+    def outcome(self, future: Future[Any]) -> Outcome | None:
+        """What a finished attempt gave, or None if it never began and must be submitted again.
+
+        It raises only for a fault of the pool's own, for which no candidate is to blame.
+        """
+        outcome: Outcome = future.result()
+        return outcome
+
+    def close(self) -> None:
+        """End every process that the pool has started."""

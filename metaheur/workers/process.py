@@ -1,0 +1,141 @@
+"""One worker process, seen from the process that starts and ends it.
+
+An executor such as loky's gives up all of its workers when one dies, and cannot end one that hangs.
+"""
+
+from __future__ import annotations
+
+import json
+import math
+import multiprocessing
+import os
+import signal
+import subprocess
+import sys
+import threading
+from contextlib import suppress
+from time import perf_counter
+from typing import Any
+
+import psutil
+
+from metaheur.errors import WorkerError
+from metaheur.workers.pool import EvaluationTimeoutError, WorkerDiedError
+
+_THREAD_VARIABLES = (
+    "OMP_NUM_THREADS",
+    "OPENBLAS_NUM_THREADS",
+    "MKL_NUM_THREADS",
+    "BLIS_NUM_THREADS",
+    "VECLIB_MAXIMUM_THREADS",
+    "NUMBA_NUM_THREADS",
+    "NUMEXPR_NUM_THREADS",
+)
+# A fresh interpreter that never imports the main script, which therefore needs no guard.
+_PROGRAM = (
+    "import json, sys; handle, sys.path[:], sys.argv[:] = json.loads(sys.stdin.readline()); "
+    "from metaheur.workers.serving import serve; serve(handle)"
+)
+_POLL_SECONDS = 0.1
+_EXIT_SECONDS = 2.0
+
+
+class Process:
+    """A worker in a session of its own, so that it and its children can be ended together."""
+
+    def __init__(self, threads: int) -> None:
+        self._connection, theirs = multiprocessing.Pipe()
+        handle = theirs.fileno()
+        options: dict[str, Any]
+        if sys.platform == "win32":
+            os.set_handle_inheritable(handle, True)
+            options = {
+                "startupinfo": subprocess.STARTUPINFO(lpAttributeList={"handle_list": [handle]}),
+                "creationflags": subprocess.CREATE_NEW_PROCESS_GROUP,
+            }
+        else:
+            options = {"pass_fds": [handle], "start_new_session": True}
+        environment = dict.fromkeys(_THREAD_VARIABLES, str(threads)) | dict(os.environ)
+        with theirs:
+            self._process = subprocess.Popen(
+                [sys.executable, "-P", "-c", _PROGRAM],
+                stdin=subprocess.PIPE,
+                bufsize=0,
+                env=environment,
+                **options,
+            )
+        self._greeting = json.dumps([handle, list(map(str, sys.path)), list(map(str, sys.argv))])
+        self._killing = threading.Lock()
+        self._killed = False
+
+    @property
+    def alive(self) -> bool:
+        return self._process.poll() is None
+
+    def load(self, problem: bytes) -> None:
+        """Send the problem, and wait until the worker is ready."""
+        assert self._process.stdin is not None
+        with suppress(OSError):  # `call` says how it died.
+            self._process.stdin.write(f"{self._greeting}\n".encode())
+        if complaint := self.call(problem, None):
+            raise WorkerError(complaint.decode())
+
+    def call(self, request: bytes, timeout: float | None) -> bytes:
+        """Send a request, and wait for the reply."""
+        deadline = perf_counter() + (timeout or math.inf)
+        with suppress(EOFError, OSError):
+            self._connection.send_bytes(request)
+            # A child of the worker's may hold the pipe open after the worker has died.
+            while self.alive and perf_counter() < deadline:
+                if self._connection.poll(max(min(deadline - perf_counter(), _POLL_SECONDS), 0)):
+                    return self._connection.recv_bytes()
+        if perf_counter() >= deadline:
+            raise EvaluationTimeoutError(
+                f"an evaluation took longer than the timeout of {timeout:g} seconds"
+            )
+        self.kill()
+        status = self._process.returncode
+        how = f"exit status {status}"
+        with suppress(ValueError):
+            how = signal.Signals(-status).name
+        raise WorkerDiedError(f"the worker's process died ({how})")
+
+    def dismiss(self) -> None:
+        """Let an idle worker exit by itself, and so flush its files."""
+        self._connection.close()
+
+    def kill(self) -> None:
+        """End the worker and all that it has started. Any thread may call this."""
+        with self._killing:
+            if not self._killed:
+                kill_family(self._process.pid, self.alive)
+                self._process.wait()
+                self._killed = True
+
+    def close(self) -> None:
+        if self._connection.closed:
+            with suppress(subprocess.TimeoutExpired):
+                self._process.wait(_EXIT_SECONDS)
+        self.kill()
+        self._connection.close()
+        assert self._process.stdin is not None
+        self._process.stdin.close()
+
+
+def kill_children(parent: int) -> None:
+    """Kill a process's descendants."""
+    with suppress(psutil.Error):
+        for child in psutil.Process(parent).children(recursive=True):
+            with suppress(psutil.Error):
+                child.kill()
+
+
+def kill_family(leader: int, alive: bool = True) -> None:
+    """Kill a worker with its descendants: those that have left its group, and orphans in it."""
+    if alive:
+        kill_children(leader)
+    with suppress(OSError):
+        if sys.platform != "win32":
+            os.killpg(leader, signal.SIGKILL)
+        elif alive:
+            os.kill(leader, signal.SIGTERM)

@@ -1,0 +1,93 @@
+"""Objectives and runs for the tests of long runs. Worker processes import this, so it is light."""
+
+import multiprocessing
+import os
+import time
+from pathlib import Path
+
+import numpy as np
+import psutil
+
+import metaheur as mh
+
+BOX = mh.Real(-5, 5, size=3)
+PATIENCE = 120  # Seconds. Only a test that is failing waits so long.
+
+
+def sphere(x):
+    return np.square(x).sum(axis=-1)
+
+
+def pair(x):
+    return np.stack([sphere(x), sphere(x - 1)], axis=-1)
+
+
+def facts(result):
+    """All of a result that does not depend on the clock."""
+    front = result.front and (repr(result.front.x), result.front.values.tolist())
+    x = result.x.tolist() if isinstance(result.x, np.ndarray) else repr(result.x)
+    counts = result.evaluations, result.failures, result.stop_reason, result.seed
+    return x, np.ravel(result.value).tolist(), counts, result.history, front
+
+
+def note(path, text):
+    """Append a line, in a way that any number of processes can, and that outlives a kill."""
+    with Path(path).open("a") as file:
+        file.write(f"{text}\n")
+
+
+def notes(path):
+    return Path(path).read_text().splitlines() if Path(path).exists() else []
+
+
+def first_to(path):
+    """True for only one call, in whichever process."""
+    try:
+        Path(path).touch(exist_ok=False)
+    except FileExistsError:
+        return False
+    return True
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + PATIENCE
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.002)
+
+
+def gone(pid):
+    try:
+        return psutil.Process(int(pid)).status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
+def forked(function, *arguments, **options):
+    """Call a function in a process that can be killed, without importing everything again."""
+    context = multiprocessing.get_context("forkserver")
+    context.set_forkserver_preload(
+        [
+            "metaheur.engine.resuming",
+            "metaheur_plugins.adapters.pymoo_names",
+            "metaheur_plugins.adapters.deap_schemes",
+        ]
+    )
+    process = context.Process(target=function, args=arguments, kwargs=options)
+    process.start()
+    return process
+
+
+def logged(x):
+    """Notes each call, and stalls once there have been so many, so that a kill is never late."""
+    log = os.environ["CALLS"]
+    if len(notes(log)) >= int(os.environ["STALL_AT"]):
+        time.sleep(PATIENCE)
+    note(log, np.asarray(x).tolist())
+    return pair(x)[: int(os.environ["OBJECTIVES"])]
+
+
+def run_logged(environment, encoding, optimizer, **options):
+    os.environ.update(environment)
+    objectives = int(os.environ["OBJECTIVES"])
+    return mh.minimize(logged, encoding, optimizer, objectives=objectives, **options)

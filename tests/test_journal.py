@@ -1,0 +1,438 @@
+import json
+import shutil
+import sqlite3
+import time
+from contextlib import closing
+from functools import partial
+from pathlib import Path
+
+import attrs
+import numpy as np
+import pandas as pd
+import pytest
+
+import metaheur as mh
+from metaheur.cli import main
+from simulations import BOX, facts, pair, sphere
+from strategies import Counted
+from test_kills import task_for
+
+FIXTURE = Path(__file__).parent / "fixtures" / "journal-v1.db"
+
+
+@pytest.fixture
+def journal(tmp_path):
+    return tmp_path / "run.db"
+
+
+def failing_at(*calls, function=sphere, error=RuntimeError):
+    """An objective that raises at these calls, and counts those that succeed in `.values`."""
+    made = []
+
+    def objective(x):
+        made.append(x)
+        if len(made) in calls:
+            raise error("the licence server is down")
+        return function(x)
+
+    return Counted(objective)
+
+
+@pytest.mark.parametrize("error", [RuntimeError, KeyboardInterrupt])
+@pytest.mark.parametrize(
+    "options",
+    [
+        {},
+        {"start": [[1, 1, 1], [2, 2, 2], [0, 1, 0]]},
+        {"cache": True, "encoding": mh.Integer(-5, 5, size=3)},
+        {"patience": 90},
+        {"target": 0.05},
+        {"batch": 16},
+        {"constraints": lambda x: [1 - x[0], x[1]]},
+        {"objectives": 2},
+    ],
+    ids=lambda options: next(iter(options), "plain"),
+)
+def test_a_run_that_is_resumed_again_and_again_is_the_unbroken_one(options, error, journal):
+    function = pair if "objectives" in options else sphere
+    options = {"encoding": BOX, "optimizer": "bso", "budget": 400} | options
+    whole, broken = Counted(function), failing_at(1, 3, 40, 41, 77, function=function, error=error)
+    expected = mh.minimize(whole, seed=5, **options)
+    for _ in range(5):
+        with pytest.raises((mh.EvaluationError, mh.Interrupted)) as caught:
+            mh.minimize(broken, seed=5, journal=journal, resume=True, **options)
+        assert caught.value.result.evaluations == len(broken.values)
+        assert mh.read_journal(journal).result.evaluations == len(broken.values)
+    options.pop("batch", None)
+    for _ in range(2):
+        assert facts(mh.minimize(broken, journal=journal, resume=True, **options)) == facts(
+            expected
+        )
+    np.testing.assert_array_equal(broken.seen, whole.seen)
+    assert facts(mh.read_journal(journal).result) == facts(expected)
+    assert [each.name for each in journal.parent.iterdir()] == ["run.db"]
+
+
+def test_the_error_that_ended_the_run_is_stored(journal):
+    with pytest.raises(mh.EvaluationError):
+        mh.minimize(failing_at(4), BOX, budget=9, journal=journal)
+    assert mh.read_journal(journal).error.endswith("RuntimeError: the licence server is down")
+
+
+@pytest.mark.parametrize("optimizer", mh.optimizers())
+def test_a_larger_budget_is_spent_and_the_extension_replays(optimizer, journal):
+    encoding, n = task_for(optimizer)
+    objective = Counted(lambda x: pair(x)[:n])
+    run = partial(mh.minimize, objective, encoding, optimizer, objectives=n, journal=journal)
+    run(budget=105, seed=0)
+    for budget in (170, 260, 260):
+        assert run(budget=budget, resume=True).evaluations == len(objective.values) == budget
+
+
+def test_replay_shows_the_optimizer_the_budget_and_progress_that_it_saw(journal):
+    class Noting:
+        def search(self, task, rng):
+            while True:
+                seen[-1].append((task.budget, task.progress))
+                yield task.encoding.from_unit(rng.random((4, 3)) * task.progress)
+
+    seen = []
+    stop = {"callback": lambda result: result.evaluations >= 20}
+    for limits in ({"time_limit": 1000} | stop, {"budget": 30}, {"budget": 60}, {"budget": 60}):
+        seen.append([])
+        mh.minimize(sphere, BOX, Noting(), journal=journal, resume=True, **limits)
+    assert [len(each) for each in seen] == [5, 8, 15, 15]
+    assert all(each == seen[-1][: len(each)] for each in seen)
+    assert [budget for budget, _ in seen[-1]] == [None] * 5 + [30] * 3 + [60] * 7
+
+
+def test_a_time_limit_is_for_the_whole_run_unless_there_is_a_budget(journal):
+    run = partial(mh.minimize, lambda x: time.sleep(0.01) or 0, BOX, journal=journal, resume=True)
+    first = run(time_limit=0.03)
+    again = run(time_limit=0.03)
+    assert (again.evaluations, again.stop_reason) == (first.evaluations, "time_limit")
+    assert again.seconds >= first.seconds
+    assert run(time_limit=first.seconds, budget=10**6).evaluations > first.evaluations
+
+
+def test_cheap_vectorized_batches_are_all_stored(journal):
+    run = partial(mh.maximize, sphere, BOX, "ebso", vectorized=True, budget=30_000, seed=1)
+    assert facts(run(journal=journal)) == facts(run(journal=journal, resume=True)) == facts(run())
+    frame = mh.read_journal(journal).frame()
+    np.testing.assert_array_equal(
+        frame["value"], sphere(frame.iloc[:, :3].to_numpy(copy=True, dtype=float).copy("C"))
+    )
+    assert frame.index.tolist() == list(range(1, 30_001))
+
+
+def fit(data, x):
+    return sphere(x - np.mean(np.asarray(data)))
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"resume": False}, "exists, with 20 evaluations.*resume=True"),
+        ({"seed": 1}, "seed was 0, and is 1"),
+        ({"batch": 4}, "batch was 1, and is 4"),
+        ({"optimizer": "bso"}, "optimizer was GA, and is BSO"),
+        ({"optimizer": mh.optimizer("ga", population=5)}, "population was None, and is 5"),
+        ({"encoding": mh.Real(-5, 6, size=3)}, r"encoding was Real\(-5, 5.* is Real\(-5, 6"),
+        ({"objectives": 2}, "directions was"),
+        ({"start": [0, 0, 0]}, "start differs"),
+        ({"budget": 19}, "past the budget of 19"),
+        ({"objective": partial(fit, pd.Series([1, 3])), "trust": "code"}, "other data.*args"),
+        ({"objective": lambda x: 0}, "code has changed.*trust='code'"),
+        ({"constraints": sphere}, "constraints differs"),
+    ],
+)
+def test_another_runs_journal_is_refused_by_name_and_left_as_it_was(change, message, journal):
+    options = {"objective": partial(fit, pd.Series([1, 2])), "encoding": BOX, "optimizer": "ga"}
+    options |= {"budget": 20, "seed": 0, "journal": journal, "resume": True}
+    mh.minimize(**options)
+    before = journal.read_bytes()
+    with pytest.raises(mh.JournalError, match=message):
+        mh.minimize(**options | change)
+    assert journal.read_bytes() == before
+    assert mh.minimize(**options).evaluations == 20
+
+
+SOURCE = """
+import numpy as np
+SHIFT, TABLE, calls = 1.5, {"rows": [1, 2]}, []
+class Model:
+    def distance(self, x):
+        return np.abs(x - SHIFT).sum()
+def objective(x):
+    "The loss."
+    calls.append(x)
+    return Model().distance(x) + len(TABLE["rows"]) + (x[0] in {7, "a", "b"})
+"""
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message", "trust"),
+    [
+        ("import numpy", "# A comment.\n\nimport numpy", None, None),
+        ("The loss.", "Better words.", None, None),
+        ("np.abs", "np.square", r"code has changed .*\(in Model.distance\)", "code"),
+        ("1.5", "2.5", "SHIFT was 1.5, and is 2.5", "all"),
+        ("[1, 2]", "[1, 3]", r"TABLE\['rows'\] differs", "all"),
+    ],
+)
+def test_an_edit_that_may_change_scores_must_be_vouched_for(old, new, message, trust, journal):
+    def run(source, **options):
+        namespace = {"__name__": "__main__"}
+        exec(source, namespace)
+        return mh.minimize(namespace["objective"], BOX, journal=journal, resume=True, **options)
+
+    run(SOURCE, budget=10)
+    edited = SOURCE.replace(old, new)
+    if message:
+        with pytest.raises(mh.JournalError, match=message):
+            run(edited, budget=20)
+    run(edited, budget=20, trust=trust)
+    assert run(edited, budget=30).evaluations == 30
+
+
+@pytest.mark.parametrize(
+    ("name", "other"),
+    [("sphere", {"instance": 1}), ("bbob:f1", {"instance": 2}), ("pymoo:dtlz2", {"n_var": 11})],
+)
+def test_a_named_problem_is_told_from_another_instance_and_another_problem(name, other, journal):
+    run = partial(mh.optimize, optimizer="ga", budget=20, journal=journal, resume=True)
+    assert facts(run(name)) == facts(run(name))
+    for problem in (mh.problem(name, **other), "rastrigin"):
+        with pytest.raises(mh.JournalError, match=r"other data|another run"):
+            run(problem)
+
+
+def test_a_journal_with_no_scores_accepts_mended_code_and_a_refused_task_leaves_none(journal):
+    with pytest.raises(ValueError, match="finite encoding"):
+        mh.minimize(sphere, BOX, "exhaustive", budget=5, journal=journal)
+    assert not list(journal.parent.iterdir())
+    with pytest.raises(mh.EvaluationError):
+        mh.minimize(lambda x: x.sun(), BOX, budget=5, journal=journal)
+    assert mh.minimize(sphere, BOX, budget=5, journal=journal, resume=True).evaluations == 5
+
+
+def sql(path, statement):
+    with closing(sqlite3.connect(path)) as connection, connection:
+        return connection.execute(statement).fetchall()
+
+
+@pytest.mark.parametrize(
+    ("spoil", "message"),
+    [
+        (lambda path: path.write_text("x"), "not a metaheur journal"),
+        (lambda path: path.write_text("a,b\n" * 500), "not a metaheur journal"),
+        (lambda path: sql(path, "PRAGMA application_id = 0"), "not a metaheur journal"),
+        (lambda path: sql(path, "PRAGMA user_version = 2"), "format 2.*upgrade"),
+        (lambda path: sql(path, "UPDATE evaluations SET genomes = x'00'"), "damaged"),
+        (lambda path: path.write_bytes(path.read_bytes()[:9000]), "damaged"),
+    ],
+)
+def test_a_file_that_is_not_a_sound_journal_is_refused_and_left_as_it_was(spoil, message, journal):
+    mh.minimize(sphere, BOX, budget=9, journal=journal)
+    spoil(journal)
+    before = journal.read_bytes()
+    with pytest.raises(mh.JournalError, match=message):
+        mh.minimize(sphere, BOX, budget=9, journal=journal, resume=True)
+    with pytest.raises(mh.JournalError, match=message):
+        _ = mh.read_journal(journal).result
+    assert journal.read_bytes() == before
+
+
+def test_a_live_journal_can_be_read_but_not_written_by_another(journal):
+    def look(result):
+        live = mh.read_journal(journal)
+        seen.append((live.result.value == result.value, len(live.frame()), live.result.stop_reason))
+        with pytest.raises(mh.JournalError, match="another run is writing"):
+            mh.minimize(sphere, BOX, budget=30, journal=journal, resume=True)
+
+    seen = []
+    tens = mh.optimizer("random", population=10)
+    mh.minimize(sphere, BOX, tens, budget=30, journal=journal, callback=look)
+    assert seen == [(True, 10, None), (True, 20, None), (True, 30, None)]
+
+
+def test_a_frame_has_the_variables_as_the_objective_saw_them_and_each_failure(journal):
+    space = mh.Space(value=mh.Integer(0, 1), kind=mh.Categorical(["a", (1, 2), abs]))
+    options = {"budget": 6, "on_error": "skip", "constraints": lambda x: -1, "journal": journal}
+    mh.maximize(lambda x: 3 / x["value"], space, "exhaustive", **options)
+    frame = mh.read_journal(journal).frame()
+    assert frame["x.value"].tolist() == [0, 0, 0, 1, 1, 1]
+    assert frame["kind"].tolist() == ["a", (1, 2), "abs"] * 2
+    np.testing.assert_array_equal(frame["value"], [np.nan] * 3 + [3] * 3)
+    assert frame["failed"].tolist() == [True] * 3 + [False] * 3 == (~frame["feasible"]).tolist()
+    assert frame["error"][1].endswith("ZeroDivisionError: division by zero")
+    assert mh.read_journal(journal, space).frame()["kind"][3] is abs
+
+
+@attrs.frozen
+class Changed:
+    """An optimizer whose later releases step differently from their third batch on."""
+
+    def search(self, task, rng):
+        best = task.start(1, rng)
+        score, batches = (yield best), 1
+        while True:
+            scale = 0.1 / RELEASE[0] if (batches := batches + 1) > 2 else 0.1
+            around = task.encoding.perturb(best.repeat(7, 0), scale, rng)
+            best, score = mh.survivors((best, score), (around, (yield around)), 1)
+
+
+RELEASE = [1]
+
+
+def test_a_replay_that_diverges_keeps_everything_and_goes_on_from_the_best(journal, monkeypatch):
+    objective = Counted()
+    run = partial(mh.minimize, objective, BOX, Changed(), seed=0, journal=journal, resume=True)
+    first = run(budget=100)
+    monkeypatch.setitem(globals(), "RELEASE", [1000])
+    with pytest.warns(mh.JournalWarning, match="after 8 evaluations.*All 100 stored"):
+        second = run(budget=150)
+    assert (second.evaluations, len(objective.values)) == (150, 150)
+    assert second.value == min(objective.values) < first.value
+    assert np.abs(np.array(objective.seen[107:]) - first.x).max() < 3
+    assert facts(run(budget=150)) == facts(second) == facts(mh.read_journal(journal).result)
+    assert run(budget=170).evaluations == len(objective.values) == 170
+
+
+@pytest.mark.parametrize("optimizer", ["ga", "egbso", "pymoo:de", "deap:ga"])
+def test_a_journal_seeds_another_optimizer_without_re_evaluating(optimizer, journal, tmp_path):
+    objective = Counted()
+    first = mh.minimize(objective, BOX, "bso", budget=300, seed=0, journal=journal)
+    run = partial(mh.minimize, objective, BOX, optimizer, budget=50, seed=1)
+    second = run(start=mh.read_journal(journal), journal=tmp_path / "second.db")
+    assert (second.evaluations, len(objective.values)) == (50, 350)
+    assert second.value == min(objective.values)
+    assert second.history[0] == (0, first.value, 0)
+    assert not set(map(tuple, objective.seen[:300])) & set(map(tuple, objective.seen[300:]))
+    assert np.median(objective.values[300:]) < np.median(objective.values[:12]) / 10
+    assert facts(run(start=mh.read_journal(journal))) == facts(second)
+    with pytest.raises(mh.JournalError, match="stale"):
+        mh.minimize(Counted(lambda x: 1), BOX, budget=5, start=mh.read_journal(journal))
+    journal.unlink()
+    assert facts(run(journal=tmp_path / "second.db", resume=True)) == facts(second)
+
+
+@attrs.define
+class Attaching:
+    encoding = BOX
+    directions = ("minimize",)
+    make: object
+    rows: int = 0
+
+    def evaluate(self, candidates, context):
+        self.rows += len(candidates)
+        return mh.Evaluation(sphere(candidates), artifacts=list(map(self.make, context.seeds)))
+
+
+def test_plain_artifacts_come_back_exactly(journal):
+    def make(seed):
+        array = np.arange(6, dtype=np.int16).reshape(2, 3)
+        return {"$a": (seed, np.inf, b"\0", None), 1: [array, np.float32(0.1), Path("out")]}
+
+    problem = Attaching(make)
+    first, again = (mh.optimize(problem, budget=20, journal=journal, resume=True) for _ in "12")
+    assert repr(again.artifact) == repr(first.artifact)
+    assert repr(mh.read_journal(journal).result.artifact) == repr(first.artifact)
+    assert problem.rows == 20
+
+
+def test_any_other_artifact_is_made_again_for_the_winner_alone(journal):
+    problem = Attaching(range)
+    first, again = (mh.optimize(problem, budget=20, journal=journal, resume=True) for _ in "12")
+    assert (again.artifact, problem.rows) == (first.artifact, 21)
+    assert mh.read_journal(journal).result.artifact is None
+
+
+def test_ask_and_tell_resumes_with_the_candidates_that_were_last_asked(journal):
+    options = {"optimizer": "bso", "budget": 60, "seed": 0}
+    asked = None
+    for _ in range(8):
+        with mh.Run(BOX, journal=journal, resume=True, **options) as run:
+            assert asked is None or np.array_equal(run.ask(), asked)
+            run.tell(tuple(sphere(x) for x in run.ask()))
+            asked = run.ask()
+    assert facts(run.result) == facts(mh.minimize(sphere, BOX, **options))
+
+
+def test_a_dropped_run_lets_go_of_its_journal(journal):
+    asked = mh.Run(BOX, time_limit=1000, journal=journal).ask()
+    np.testing.assert_array_equal(mh.Run(BOX, budget=99, journal=journal, resume=True).ask(), asked)
+
+
+@pytest.mark.parametrize(
+    "problem",
+    ["fuzzy-membership -p rule_budget=100", "fuzzy-rules", "ensemble-subset -p pool=columns"],
+)
+def test_the_papers_problems_resume_to_the_same_report_and_know_their_table(
+    problem, journal, tmp_path, capsys
+):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.random((80, 5)), columns=list("abcde"))
+    table["y"] = (table["a"] + table["b"] > 1).astype(int)
+    table.to_csv(tmp_path / "table.csv", index=False)
+    line = f"run {problem} --data {tmp_path / 'table.csv'} --target y --budget 9 --json"
+    printed = []
+    for _ in range(2):
+        assert main(f"{line} --journal {journal} --resume".split()) == 0
+        printed.append(json.loads(capsys.readouterr().out) | {"seconds": 0})
+    assert printed[0] == printed[1]
+    table.loc[5, "c"] += 0.001
+    table.to_csv(tmp_path / "table.csv", index=False)
+    assert main(f"{line} --journal {journal} --resume".split()) == 2
+    assert "other data" in capsys.readouterr().err
+
+
+def test_a_rule_model_is_stored_as_data_and_not_searched_for_again(journal):
+    problem = mh.problem("fuzzy-membership", data="iris", rule_budget=100)
+    found = mh.optimize(problem, budget=3, journal=journal).artifact
+    assert mh.read_journal(journal, problem).result.artifact.rules == found.rules
+    assert len(mh.read_journal(journal).result.artifact) == len(found.rules)
+
+
+class Counting:
+    """The optimizer of the version 1 fixture, which depends on no random stream."""
+
+    def search(self, task, rng):
+        for n in range(10):
+            yield np.array([[n, kind] for kind in range(3)])
+
+
+class Shop:
+    """The problem of the version 1 fixture."""
+
+    encoding = mh.Space(n=mh.Integer(0, 9), kind=mh.Categorical(["a", "b", None]))
+    directions = ("maximize",)
+    batch_size = 1
+    identity = "the shop"
+
+    def evaluate(self, candidates, context):
+        (n,), (kind,) = candidates["n"].tolist(), candidates["kind"]
+        return mh.Evaluation([n + ord(kind) / 100], [n - 4], [{"order": (n, kind)}])
+
+
+def test_a_version_1_journal_is_read_and_resumed(journal):
+    shutil.copy(FIXTURE, journal)
+    result = mh.read_journal(journal).result
+    assert (result.x, result.value) == ({"n": 3, "kind": "a"}, 3 + 0.97)
+    assert (result.evaluations, result.failures, result.artifact) == (10, 3, {"order": (3, "a")})
+    assert result.first_error.startswith("TypeError: ord()")
+    options = {"budget": 30, "seed": 7, "on_error": "skip"}
+    resumed = mh.optimize(Shop(), Counting(), journal=journal, resume=True, trust="code", **options)
+    assert facts(resumed) == facts(mh.optimize(Shop(), Counting(), **options))
+    assert resumed.x == {"n": 4, "kind": "b"}
+
+
+def test_the_file_can_be_read_by_the_documented_format_alone(journal):
+    objective = Counted()
+    mh.maximize(objective, BOX, budget=12, journal=journal)
+    about = {name: json.loads(value) for name, value in sql(journal, "SELECT * FROM about")}
+    rows = sql(journal, "SELECT genomes, objectives FROM evaluations ORDER BY number")
+    genomes, values = (b"".join(column) for column in zip(*rows, strict=True))
+    genomes = np.frombuffer(genomes, about["dtype"]).reshape(-1, about["genes"])
+    np.testing.assert_array_equal(genomes, objective.seen)
+    assert np.frombuffer(values, "<f8").tolist() == objective.values
