@@ -305,7 +305,8 @@ def test_a_cached_search_that_has_little_or_nothing_left_to_find_ends_soon(repea
             for n in itertools.count():
                 self.proposed += repeats + 1
                 yield np.array([[n % 50]])
-                yield from [np.zeros((100, 1), int)] * (repeats // 100)
+                for _ in range(repeats // 100):
+                    yield np.zeros((100, 1), int)
 
     stuck = Stuck()
     result = mh.minimize(abs, mh.Integer(0, 49), stuck, budget=999, cache=True)

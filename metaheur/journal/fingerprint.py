@@ -151,7 +151,10 @@ class Fingerprint:
             state = object.__getstate__(value)
         if isinstance(state, tuple):  # It has slots.
             state = {**(state[0] or {}), **state[1]}
-        if not state:  # It is compiled, and shows its state only to pickle.
+        # A compiled class shows its state only to pickle.
+        if not state and (
+            not hasattr(value, "__dict__") or type(value).__new__ is not object.__new__
+        ):
             with warnings.catch_warnings(), suppress(Exception):
                 warnings.simplefilter("ignore")
                 reduced = value.__reduce_ex__(4)

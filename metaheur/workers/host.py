@@ -6,7 +6,7 @@ import threading
 
 from metaheur.evaluation import Problem
 from metaheur.workers import messages
-from metaheur.workers.capping import Cap
+from metaheur.workers.capping import Cap, cap_at
 from metaheur.workers.crew import Crew
 from metaheur.workers.local import threads_for_each
 
@@ -30,10 +30,10 @@ class Host:
             return self._crew.answer(request)
         with self._lock:
             if self._loaded is None:
-                self._loaded = messages.unpack_problem(self._packed), Cap(self._threads)
+                self._loaded = messages.unpack_problem(self._packed), cap_at(self._threads)
                 self._packed = b""
         problem, cap = self._loaded
-        with cap.applied():
+        with cap():
             return messages.answer(problem, request)
 
     def close(self) -> None:

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import os
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack
 from typing import Any
 
 from metaheur.engine.attempt import Outcome
 from metaheur.evaluation import Context, Problem
 from metaheur.workers import messages
-from metaheur.workers.capping import Cap
+from metaheur.workers.capping import cap_at
 from metaheur.workers.crew import Crew
 from metaheur.workers.pool import Pool
 
@@ -49,11 +50,18 @@ class ThreadPool(Pool):
     def __init__(self, problem: Problem, executor: ThreadPoolExecutor, workers: int) -> None:
         super().__init__(problem, workers)
         self._executor = executor
-        self._cap = Cap(threads_for_each(workers))
+        self._cap = cap_at(threads_for_each(workers))
+        # Some libraries have one limit for the process, which one thread must set and restore.
+        # Others have one for each thread.
+        self._capped = ExitStack()
+        self._capped.enter_context(self._cap())
 
     def submit(self, context: Context) -> Future[Any]:
         return self._executor.submit(self._attempt, context)
 
+    def close(self) -> None:
+        self._capped.close()
+
     def _attempt(self, context: Context) -> Outcome:
-        with self._cap.applied():
+        with self._cap():
             return messages.attempt_inside_run(self._problem, context)

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import io
 import pickle
 from time import perf_counter
+from types import CodeType
+from typing import Any
 
 import cloudpickle
 
@@ -14,10 +17,24 @@ from metaheur.evaluation import Context, Problem
 from metaheur.registry import describe_error
 
 
+class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
+    """Keeps each function's file name, which cloudpickle drops and a traceback needs."""
+
+    def reducer_override(self, value: Any) -> Any:
+        if isinstance(value, CodeType):
+            return _code_from, (value.co_filename, *self.dispatch_table[CodeType](value))
+        return super().reducer_override(value)
+
+
+def _code_from(file: str, build: Any, arguments: tuple[Any, ...]) -> Any:
+    return build(*arguments).replace(co_filename=file)
+
+
 def pack_problem(problem: Problem) -> bytes:
     """The problem, with any lambdas, closures and classes that a worker could not import."""
     try:
-        return bytes(cloudpickle.dumps(problem))
+        _Pickler(packed := io.BytesIO()).dump(problem)
+        return packed.getvalue()
     except Exception as error:
         raise TypeError(
             f"the objective cannot be sent to another process ({describe_error(error)}); open "

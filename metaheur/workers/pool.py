@@ -14,7 +14,7 @@ class WorkerDiedError(WorkerError):
     """A worker's process ended in the middle of an evaluation."""
 
 
-class EvaluationTimeoutError(WorkerError, TimeoutError):
+class EvaluationTimeoutError(TimeoutError, WorkerError):
     """An evaluation outlasted the run's `timeout`."""
 
 

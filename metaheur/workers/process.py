@@ -13,6 +13,7 @@ import signal
 import subprocess
 import sys
 import threading
+from collections.abc import Iterable
 from contextlib import suppress
 from time import perf_counter
 from typing import Any
@@ -108,7 +109,10 @@ class Process:
         """End the worker and all that it has started. Any thread may call this."""
         with self._killing:
             if not self._killed:
-                kill_family(self._process.pid, self.alive)
+                children = descendants(self._process.pid) if self.alive else []
+                # The worker goes first, or it would take a child's death for a result.
+                kill_group(self._process.pid)
+                kill_all(children)
                 self._process.wait()
                 self._killed = True
 
@@ -122,20 +126,23 @@ class Process:
         self._process.stdin.close()
 
 
-def kill_children(parent: int) -> None:
-    """Kill a process's descendants."""
-    with suppress(psutil.Error):
-        for child in psutil.Process(parent).children(recursive=True):
-            with suppress(psutil.Error):
-                child.kill()
+def descendants(pid: int) -> list[psutil.Process]:
+    try:
+        return psutil.Process(pid).children(recursive=True)
+    except psutil.Error:
+        return []
 
 
-def kill_family(leader: int, alive: bool = True) -> None:
-    """Kill a worker with its descendants: those that have left its group, and orphans in it."""
-    if alive:
-        kill_children(leader)
+def kill_all(processes: Iterable[psutil.Process]) -> None:
+    for process in processes:
+        with suppress(psutil.Error):
+            process.kill()
+
+
+def kill_group(leader: int) -> None:
+    """Kill a worker, with those of its descendants, orphans too, that are still in its group."""
     with suppress(OSError):
-        if sys.platform != "win32":
-            os.killpg(leader, signal.SIGKILL)
-        elif alive:
+        if sys.platform == "win32":
             os.kill(leader, signal.SIGTERM)
+        else:
+            os.killpg(leader, signal.SIGKILL)

@@ -10,7 +10,7 @@ from multiprocessing import connection
 
 from metaheur.errors import WorkerError
 from metaheur.workers.messages import answer, unpack_problem
-from metaheur.workers.process import kill_children, kill_family
+from metaheur.workers.process import descendants, kill_all, kill_group
 
 
 def serve(handle: int) -> None:
@@ -24,7 +24,8 @@ def serve(handle: int) -> None:
     threading.Thread(target=_end_with_parent, args=[os.dup(0)], daemon=True).start()
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     faulthandler.enable()
-    atexit.register(kill_children, os.getpid())  # Last, after the objective's own cleaning up.
+    # Last, after the objective's own cleaning up.
+    atexit.register(lambda: kill_all(descendants(os.getpid())))
     with suppress(EOFError, ConnectionError):
         try:
             problem = unpack_problem(pipe.recv_bytes())
@@ -42,4 +43,12 @@ def serve(handle: int) -> None:
 def _end_with_parent(lifeline: int) -> None:
     """The parent writes no more to standard input, which closes however the parent ends."""
     os.read(lifeline, 1)
-    kill_family(os.getpid())
+    # The group goes in one stroke, so that the objective cannot act on a child's death.
+    kill_all(each for each in descendants(os.getpid()) if not _in_group(each.pid))
+    kill_group(os.getpid())
+
+
+def _in_group(pid: int) -> bool:
+    with suppress(OSError):
+        return sys.platform != "win32" and os.getpgid(pid) == os.getpid()
+    return False

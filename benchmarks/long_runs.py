@@ -1,0 +1,206 @@
+"""What workers gain, what the journal costs, and whether a run survives being killed.
+
+    python benchmarks/long_runs.py                  # every part but the soak
+    python benchmarks/long_runs.py journal replay   # some of them
+    python benchmarks/long_runs.py soak
+
+The exit status is 1 if a part misses its target.
+"""
+
+import argparse
+import multiprocessing
+import os
+import resource
+import statistics
+import sys
+import tempfile
+import time
+from collections import Counter
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+
+import numpy as np
+
+import metaheur as mh
+
+BOX = mh.Real(-5, 5, size=10)
+
+
+def sphere(x):
+    return np.square(x).sum(axis=-1)
+
+
+def timed(function, *arguments, **options):
+    begun = time.perf_counter()
+    result = function(*arguments, **options)
+    return time.perf_counter() - begun, result
+
+
+def busy(x):
+    # The thread's own CPU time, so that two workers on one core would gain nothing.
+    end = time.thread_time() + 0.02
+    while time.thread_time() < end:
+        pass
+    return sphere(x)
+
+
+def processes(folder):
+    options = {"optimizer": "ga", "budget": 1000, "seed": 0, "batch": 2}
+    alone, first = timed(mh.minimize, busy, BOX, **options)
+    shared, second = timed(mh.minimize, busy, BOX, workers=2, **options)
+    gain = alone / shared
+    yield (
+        "1,000 evaluations of 20 ms of CPU on two workers, their start included",
+        f"{gain:.2f} times faster",
+        "1.8",
+        gain >= 1.8 and first.history == second.history,
+    )
+
+
+def dask(folder):
+    from distributed import Client, LocalCluster
+
+    def sleeping(x):
+        time.sleep(0.5)
+        return np.square(x).sum()
+
+    with (
+        LocalCluster(
+            n_workers=16,
+            threads_per_worker=1,
+            host="127.0.0.1",
+            memory_limit=0,
+            dashboard_address=None,
+            scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
+            silence_logs=50,
+        ) as cluster,
+        Client(cluster) as client,
+    ):
+        options = {"workers": client, "batch": 16, "seed": 0}
+        mh.minimize(sleeping, BOX, budget=16, **options)  # Each worker imports metaheur.
+        seconds, _ = timed(mh.minimize, sleeping, BOX, budget=640, **options)
+    share = 640 * 0.5 / 16 / seconds
+    title = "640 sleeps of 0.5 s on 16 Dask workers, with the default optimizer"
+    yield title, f"{share:.0%} efficient", "85%", share >= 0.85
+
+
+def journal(folder):
+    problem, budget, costs = mh.problem("rastrigin", size=30), 100_000, []
+    for seed in range(7):
+        options = {"optimizer": "ga", "budget": budget, "seed": seed}
+        bare, _ = timed(mh.optimize, problem, **options)
+        stored, _ = timed(mh.optimize, problem, journal=folder / f"cost{seed}.db", **options)
+        costs.append((stored - bare) / budget * 1e6)
+    cost = statistics.median(costs)
+    yield (
+        "The journal, for each vectorized evaluation of 30 reals",
+        f"{cost:.2f} µs",
+        "3",
+        cost <= 3,
+    )
+
+
+def replay(folder):
+    problem = mh.problem("rastrigin", size=30)
+    options = {"optimizer": "ga", "budget": 10**6, "journal": folder / "million.db", "resume": True}
+    first = mh.optimize(problem, seed=0, **options)
+    seconds, second = timed(mh.optimize, problem, **options)
+    met = seconds <= 10 and first.history == second.history
+    yield "Replaying a million evaluations", f"{seconds:.1f} s", "10", met
+
+
+def peak_megabytes(budget, path):
+    """Of a run that is stored, replayed and read."""
+    for _ in range(2):
+        mh.minimize(sphere, BOX, "ga", vectorized=True, budget=budget, journal=path, resume=True)
+    assert mh.read_journal(path).result.evaluations == budget
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    return peak / (2**20 if sys.platform == "darwin" else 2**10)
+
+
+def memory(folder):
+    peaks = []
+    for budget in (10**5, 10**7):
+        # A process inherits the peak of the one that starts it, and a fork server's is small.
+        with ProcessPoolExecutor(1, multiprocessing.get_context("forkserver")) as fresh:
+            peaks.append(fresh.submit(peak_megabytes, budget, folder / f"{budget}.db").result())
+    yield (
+        "Peak memory to store, replay and read 100,000 and 10 million evaluations",
+        f"{peaks[0]:.0f} MB and {peaks[1]:.0f} MB",
+        "within 10%",
+        peaks[1] <= 1.1 * peaks[0],
+    )
+
+
+def logged(x, seed):
+    with Path(os.environ["SOAK_CALLS"]).open("a") as log:
+        log.write(f"{seed:10} {x[0]:+.12f}\n")
+    time.sleep(0.002)
+    if seed % 50 == 0:
+        raise ArithmeticError("the solver diverged")
+    return sphere(x) + seed % 1000 / 1e4
+
+
+LINE_BYTES = 27
+
+
+def soak_run(calls, **options):
+    os.environ["SOAK_CALLS"] = str(calls)
+    return mh.minimize(logged, BOX, noisy=True, on_error="skip", budget=12_000, seed=0, **options)
+
+
+def soak(folder, kills=200):
+    """Every fourth sitting has two workers, and every fifth is killed as it starts or replays."""
+    context, rng = multiprocessing.get_context("forkserver"), np.random.default_rng(0)
+    context.set_forkserver_preload(["__main__", "metaheur.engine.resuming"])
+    calls, stored = folder / "calls", {"journal": folder / "soak.db", "resume": True}
+    calls.touch()
+    in_flight = landed = 0
+    for kill in range(kills):
+        workers = 2 if kill % 4 == 3 else None
+        run = context.Process(target=soak_run, args=[calls], kwargs=stored | {"workers": workers})
+        size = calls.stat().st_size + LINE_BYTES * rng.integers(1, 60) * (kill % 5 > 0)
+        run.start()
+        while calls.stat().st_size < size and run.is_alive():
+            time.sleep(0.001)
+        time.sleep(rng.random() * (0.004 if kill % 5 else 0.15))
+        run.kill()
+        run.join()
+        landed += run.exitcode == -9
+        in_flight += workers or 1
+    resumed, unbroken = soak_run(calls, **stored), soak_run(folder / "unbroken")
+    made, needed = (Counter(each.read_text().splitlines()) for each in (calls, folder / "unbroken"))
+    repeated = (made - needed).total()
+    same = all(
+        np.array_equal(getattr(resumed, name), getattr(unbroken, name))
+        for name in ("x", "value", "history", "evaluations", "failures")
+    )
+    yield (
+        f"{landed} kills in 12,000 noisy, failing evaluations",
+        f"{'the same' if same else 'another'} result, {repeated} repeated",
+        f"the same, {in_flight} at most",
+        same and landed == kills and repeated <= in_flight and set(made) == set(needed),
+    )
+
+
+PARTS = {each.__name__: each for each in (processes, dask, journal, replay, memory, soak)}
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(PARTS))
+    names = parser.parse_args().parts or [name for name in PARTS if name != "soak"]
+    if unknown := set(names) - set(PARTS):
+        parser.error(f"unknown part {unknown.pop()!r}; choose from {', '.join(PARTS)}")
+    print("| Measure | Result | Target | Met |\n|---|---|---|---|")
+    missed = False
+    for name in names:
+        with tempfile.TemporaryDirectory() as folder:
+            for *cells, met in PARTS[name](Path(folder)):
+                print(f"| {' | '.join(cells)} | {'yes' if met else 'no'} |", flush=True)
+                missed |= not met
+    return int(missed)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
