@@ -1,6 +1,7 @@
 import json
 import shutil
 import sqlite3
+import sys
 import time
 from contextlib import closing
 from functools import partial
@@ -193,6 +194,24 @@ def test_an_edit_that_may_change_scores_must_be_vouched_for(old, new, message, t
             run(edited, budget=20)
     run(edited, budget=20, trust=trust)
     assert run(edited, budget=30).evaluations == 30
+
+
+@pytest.mark.parametrize("importing", ["import {0}\ndef f(x):", "def f(x):\n    import {0}"])
+def test_an_edit_to_a_module_of_the_users_is_noticed(importing, journal, tmp_path, monkeypatch):
+    def run(module):
+        (tmp_path / "solver.py").write_text(module)
+        namespace = {"__name__": "__main__"}
+        try:
+            exec(importing.format("solver") + "\n    return solver.solve(x)", namespace)
+            return mh.minimize(namespace["f"], BOX, budget=5, journal=journal, resume=True)
+        finally:
+            sys.modules.pop("solver", None)
+
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
+    assert run("def solve(x): return x[0]").value == run("\ndef solve(x): return x[0]").value
+    with pytest.raises(mh.JournalError, match="code has changed"):
+        run("def solve(x): return x[1]")
 
 
 @pytest.mark.parametrize(

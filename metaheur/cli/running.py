@@ -12,6 +12,7 @@ from metaheur.cli import long_runs
 from metaheur.cli.output import complain, plain, say, say_json
 from metaheur.engine.loop import optimize
 from metaheur.engine.settings import DEFAULT_OPTIMIZER, draw_seed
+from metaheur.engine.signals import catching_termination
 from metaheur.errors import EvaluationError, Interrupted
 from metaheur.evaluation import Problem, Report
 from metaheur.result import Result
@@ -60,7 +61,7 @@ class RunCommand:
         optimizer = registry.optimizer(arguments.optimizer, **_options(arguments.optimizer_option))
         problem = _problem(arguments, seed)
         try:
-            with long_runs.options(arguments) as options:
+            with catching_termination(), long_runs.options(arguments) as options:
                 result = optimize(
                     problem,
                     optimizer,
@@ -118,7 +119,12 @@ def _value(text: str) -> Any:
 
 def _show(arguments: Namespace, problem: Problem, result: Result) -> None:
     describe = getattr(problem, "describe", _describe)
-    text, facts = describe(result)
+    try:
+        text, facts = describe(result)
+    except Exception:
+        if result.stop_reason not in ("error", "interrupted"):
+            raise
+        text, facts = _describe(result)  # A resumed run remakes some artifacts only at its end.
     if arguments.json:
         names = "x value feasible violation evaluations failures stop_reason seed seconds".split()  # noqa: SIM905
         names.append("first_error")

@@ -188,7 +188,7 @@ class Dispatcher:
         workers, largest = self._pool.workers(), max(list(self._sizes.values())[1:])
         # An optimizer that fills its batches may still drop a few repeats from them.
         if largest < (workers if batch < workers else workers * 0.75):
-            fix = f"pass batch={workers} (--batch {workers}) when starting a run"
+            fix = f"start the run with batch={workers} (--batch {workers}) and no fixed population"
             if batch >= workers:
                 fix = f"give the optimizer a population of {workers} or more, or choose another"
             warnings.warn(

@@ -57,18 +57,19 @@ class VectorizedFunction:
 
     def evaluate(self, batch: Any, context: Context) -> Evaluation:
         rows = len(context.genomes)
-        seeds = [context.seeds] if self._noisy else []
-
-        def call(function: Function, batch: Any, width: int | None, name: str) -> Floats:
-            return read_returned_table(function(batch, *map(np.array, seeds)), rows, width, name)
-
-        objectives = call(self._objective, batch, len(self.directions), "the objective")
+        returned = self._call(self._objective, batch, context)
+        objectives = read_returned_table(returned, rows, len(self.directions), "the objective")
+        if not self._constraints:
+            return Evaluation(objectives)
         # Each function gets its own copy, in case another edits its argument.
-        constraints = [
-            call(function, self.encoding.decode(context.genomes), None, name)
-            for name, function in self._constraints.items()
-        ]
-        return Evaluation(objectives, np.hstack(constraints) if constraints else None)
+        constraints = []
+        for name, function in self._constraints.items():
+            returned = self._call(function, self.encoding.decode(context.genomes), context)
+            constraints.append(read_returned_table(returned, rows, None, name))
+        return Evaluation(objectives, np.hstack(constraints))
+
+    def _call(self, function: Function, batch: Any, context: Context) -> Any:
+        return function(batch, np.array(context.seeds)) if self._noisy else function(batch)
 
 
 class PlainFunction(VectorizedFunction):

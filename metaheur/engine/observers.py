@@ -26,7 +26,8 @@ class Observers:
                     self._observers[plugin.plugin_name] = observer  # type: ignore[assignment]
 
     def update(self) -> None:
-        self._call("update")
+        if self._observers:
+            self._call("update")
 
     def close(self) -> None:
         self._call("close")

@@ -81,14 +81,15 @@ class Proposer:
             self._batch = genomes if self._cache is None else self._cache.missing(genomes)
             self._batch.flags.writeable = False
             self.pending = self._batch
-            self._count_repeats()
+            if self._repeats or not len(self.pending):
+                self._count_repeats()
         self.batches += 1
 
     def take(self, scores: Scores) -> None:
         """Take the scores of the first pending genomes."""
         assert self._scored is not None
         self.task.constraints = scores.constraints.shape[1] or self.task.constraints
-        self.pending = self.pending[len(scores) :]
+        self.pending = self.pending[len(scores.objectives) :]
         self._scored.append(scores)
 
     def close(self) -> None:
@@ -113,10 +114,11 @@ class Proposer:
         if self._scored is None:
             return next(self._search, None)
         width = self.task.constraints
-        parts = [widened(each, width) for each in self._scored] or [
-            Scores(np.empty((0, self.task.objectives)), np.empty((0, width)))
-        ]
-        scores = parts[0] if len(parts) == 1 else Scores.concatenate(parts)
+        if len(self._scored) == 1:
+            scores = widened(self._scored[0], width)
+        else:
+            nothing = Scores(np.empty((0, self.task.objectives)))
+            scores = Scores.concatenate([widened(each, width) for each in (nothing, *self._scored)])
         if self._told is not None and self._told != width:
             # Every earlier candidate was skipped, so only now is the number of constraints known.
             self.close()
@@ -131,7 +133,7 @@ class Proposer:
 
     def _count_repeats(self) -> None:
         if new := len(self.pending):
-            self._repeats = self._repeats and max(self._repeats - REPEATS_FOR_EACH_NEW * new, 0)
+            self._repeats = max(self._repeats - REPEATS_FOR_EACH_NEW * new, 0)
             return
         self._repeats += max(self.proposed, 1)
         # An optimizer that is about to return by itself is given the time to.

@@ -8,6 +8,8 @@ import numpy as np
 from metaheur import checks
 from metaheur.arrays import Floats
 
+_FLOAT = np.dtype(float)
+
 
 class BadReturnError(ValueError):
     """User code returned something other than the numbers that were expected."""
@@ -35,6 +37,9 @@ def read_returned_table(returned: Any, rows: int, width: int | None, source: str
 
 def read_table(returned: Any, rows: int, width: int | None, source: str) -> Floats:
     """What `source` returned for a batch, as a new array of shape `(rows, width)`."""
+    if type(returned) is np.ndarray and returned.dtype is _FLOAT and width == 1:  # noqa: SIM102
+        if returned.shape in ((rows,), (rows, 1)):  # The usual case, twice in every batch.
+            return returned.reshape(rows, 1).copy()
     values = _floats(returned, source)
     table = values[:, None] if values is not None and values.ndim == 1 else values
     if (

@@ -6,6 +6,8 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from metaheur.errors import Terminated
+
 
 class TerminationError(KeyboardInterrupt):
     """SIGTERM has arrived."""
@@ -34,5 +36,7 @@ def catching_termination() -> Iterator[None]:
     signal.signal(signal.SIGTERM, terminate)
     try:
         yield
+    except TerminationError:  # Before the run began, or after it ended.
+        raise SystemExit(Terminated.code) from None
     finally:
         signal.signal(signal.SIGTERM, signal.SIG_DFL)

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import dis
 import hashlib
+import importlib.util
 import sys
+from contextlib import suppress
 from types import CodeType
 from typing import Any
 
@@ -24,10 +27,20 @@ def code_digest(code: CodeType, docstring: str | None = None) -> str:
     return digest(code.co_code, constants, code.co_names, code.co_freevars)
 
 
-def names_in(code: CodeType) -> list[str]:
-    """The globals and attributes that a function, or one inside it, refers to."""
-    inner = (names_in(each) for each in code.co_consts if isinstance(each, CodeType))
-    return sorted(set(code.co_names).union(*inner))
+def names_in(code: CodeType, *operations: str) -> list[str]:
+    """The names on which a function, or one inside it, performs these bytecode operations."""
+    own = {each.argval for each in dis.get_instructions(code) if each.opname in operations}
+    inner = (names_in(each, *operations) for each in code.co_consts if isinstance(each, CodeType))
+    return sorted(own.union(*inner))
+
+
+def source_of(module: str) -> tuple[str, CodeType] | None:
+    """A module's file and code, if it has any. Only the packages that hold it are imported."""
+    with suppress(Exception):
+        spec: Any = importlib.util.find_spec(module)
+        if code := spec.loader.get_code(spec.name):
+            return spec.origin, code
+    return None
 
 
 def as_arrays(value: Any) -> list[Any] | None:

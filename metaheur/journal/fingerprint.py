@@ -24,7 +24,14 @@ from typing import Any
 
 import numpy as np
 
-from metaheur.journal.digests import array_digest, as_arrays, code_digest, digest, names_in
+from metaheur.journal.digests import (
+    array_digest,
+    as_arrays,
+    code_digest,
+    digest,
+    names_in,
+    source_of,
+)
 
 _LIBRARIES = (sysconfig.get_path("stdlib"), site.getusersitepackages(), *site.getsitepackages())
 _NUMBERS = (bool, int, float, complex, type(None))
@@ -188,8 +195,10 @@ class Fingerprint:
         self.code[code.co_qualname] = own if known is None else digest(known, own)
         arguments = code.co_varnames[: code.co_argcount][::-1]
         defaults = dict(zip(arguments, (function.__defaults__ or ())[::-1], strict=False))
-        names = names_in(code)
+        names = names_in(code, "LOAD_GLOBAL", "LOAD_NAME")
         used = {name: function.__globals__[name] for name in names if name in function.__globals__}
+        self._read_imports(code)
+        names = names_in(code, "LOAD_ATTR", "LOAD_METHOD")
         parts |= {
             f".{k}": v for k, v in (used | defaults | (function.__kwdefaults__ or {})).items()
         }
@@ -205,6 +214,14 @@ class Fingerprint:
                 parts |= inner
                 modules += inner.items()
         return "", parts
+
+    def _read_imports(self, code: CodeType) -> None:
+        """A module of the user's that a function imports for itself counts as a whole."""
+        for module in names_in(code, "IMPORT_NAME"):
+            package = module.partition(".")[0]
+            home = source_of(package) if self._follows(package) else None
+            if home and not home[0].startswith(_LIBRARIES) and (source := source_of(module)):
+                self.code[module] = code_digest(source[1])
 
     def _follows(self, module: str | None) -> bool:
         """Whether this module's code is the objective's own, and not a library's."""

@@ -67,9 +67,10 @@ class Subject:
         now = self._prints()
         return {
             path
-            for kind in ("values", "options")
-            for path, before in self.about[kind].items()
-            if now[kind].get(path) != before
+            for kind in _PRINTS
+            for path, _ in self.about[kind].items() ^ now[kind].items()
+            # Code that is only now within reach belongs to objects that the run has made.
+            if (path in self.about[kind]) != (kind == "code")
         }
 
     def check_run(self, stored: Stored, settings: Settings) -> None:
@@ -100,11 +101,12 @@ class Subject:
                 f"{stored.name} was written with other data or options: {_listed(values)}. Name "
                 "another file or, if its scores still hold, pass trust='all' (--trust all)"
             )
-        if old["code"] != new["code"] and trust is None:
-            edited = sorted({name for name, _ in old["code"].items() ^ new["code"].items()})
+        edited = {name for name, _ in old["code"].items() ^ new["code"].items()}
+        edited -= set(old["changing"])
+        if edited and trust is None:
             raise JournalError(
                 f"the objective's code has changed since {stored.name} was written (in "
-                f"{_listed(edited)}), so its scores may be stale. Name another file or, if they "
+                f"{_listed(sorted(edited))}), so its scores may be stale. Name another file or, if they "
                 "still hold, pass trust='code' (--trust code)"
             )
 

@@ -19,10 +19,10 @@ from metaheur.errors import JournalError
 from metaheur.journal import file
 from metaheur.journal.identity import Subject
 from metaheur.journal.stored import Stored
+from metaheur.journal.syncing import Syncer
 from metaheur.result import StopReason
 
 _GROUP_SECONDS = 0.05
-_SYNC_SECONDS = 1.0
 _PLACES = "(?, ?, ?, ?, ?, ?, ?, ?)"
 
 
@@ -48,7 +48,8 @@ class Writer:
         self._budget: int | None = None
         self._changing: set[str] = set()
         self._watched = False
-        self._committed = self._synced = perf_counter()
+        self._committed = perf_counter()
+        self._syncer: Syncer | None = None
         self._lock = file.Lock(self._path, self.name)
         try:
             self._connection = file.connect(self._path, self.name, "rwc")
@@ -66,6 +67,7 @@ class Writer:
 
     def create(self, settings: Settings, inherited: Piece | None) -> None:
         """Begin the file."""
+        self._connection.execute("PRAGMA synchronous = OFF")  # There is nothing to lose yet.
         with self._transaction() as connection:
             for statement in file.SCHEMA:
                 connection.execute(statement)
@@ -98,6 +100,8 @@ class Writer:
             # Readers and the writer then do not block each other, and a commit needs no sync.
             self._connection.execute("PRAGMA journal_mode = WAL")
             self._connection.execute("PRAGMA synchronous = NORMAL")
+            self._connection.execute("PRAGMA wal_autocheckpoint = 0")
+        self._syncer = Syncer(file.connect(self._path, self.name, "rw"))
         self._changing = set(self.stored.about["changing"])
         limits = {"budget": settings.budget, "time_limit": settings.time_limit}
         with self._transaction() as connection:
@@ -129,11 +133,10 @@ class Writer:
         """Write all that has been added, so that it outlives the process."""
         with self._transaction():
             self._write()
+        rows = len(self._rows)
         self._rows, self._schedule, self._committed = [], [], perf_counter()
-        if self._committed - self._synced >= _SYNC_SECONDS:
-            with self._writing():  # So that it outlives the machine too.
-                self._connection.execute("PRAGMA wal_checkpoint(PASSIVE)")
-            self._synced = self._committed
+        if self._syncer is not None:
+            self._syncer.committed(rows)
 
     def close(self, reason: StopReason, seconds: float, error: BaseException | None) -> None:
         """Write the rest, with how the run ended."""
@@ -144,11 +147,13 @@ class Writer:
         if isinstance(error, Exception):
             text = traceback_of(error).encode(errors="backslashreplace").decode()
         try:
-            self.commit()
             with self._transaction() as connection:
+                self._write()
                 connection.execute("UPDATE state SET stop_reason = ?, error = ?", [reason, text])
                 self._note_changing()
             with suppress(sqlite3.Error):  # One plain file, unless a reader has it open.
+                if self._stop_syncing():
+                    self._connection.execute("PRAGMA synchronous = OFF")
                 self._connection.execute("PRAGMA busy_timeout = 0")
                 self._connection.execute("PRAGMA journal_mode = DELETE")
         finally:
@@ -157,12 +162,18 @@ class Writer:
 
     def abandon(self) -> None:
         """Let go of a journal whose run never began, and remove it if it is new."""
+        self._stop_syncing()
         self._connection.close()
         if self.is_new:
             self._path.unlink(missing_ok=True)
         self._lock.release()
 
+    def _stop_syncing(self) -> bool:
+        syncer, self._syncer = self._syncer, None
+        return syncer is not None and syncer.close()
+
     def _release(self) -> None:
+        self._stop_syncing()
         self._connection.close()
         self._lock.release()
 
