@@ -74,13 +74,17 @@ def test_a_run_that_is_killed_with_workers_resumes_without_them(tmp_path, monkey
     assert kill_and_resume("ga", 2, tmp_path, monkeypatch, workers=2) <= 2 * 2
 
 
-# It has no `if __name__ == "__main__"`, and its objective is a closure over a lambda.
+# It has no `if __name__ == "__main__"`, and its objective uses a lambda and a cached function.
 PROGRAM = """
-import os, subprocess, sys, time
+import functools, os, subprocess, sys, time
 import metaheur as mh
 
 first = mh.Run(mh.Real(0, 1), "random", budget=200, seed=0).ask()
-double = lambda x: 2 * x
+double = lambda x: power(2) * x
+
+@functools.cache
+def power(n):
+    return n and 2 * power(n - 1) + 1
 
 def simulate(x):
     if x in first[3:5] and not os.path.exists("mended"):

@@ -1,11 +1,13 @@
-"""Digests of code and of tables that are the same in every process."""
+"""Code, tables and objects in forms that are the same in every process."""
 
 from __future__ import annotations
 
+import copyreg
 import dis
 import hashlib
 import importlib.util
 import sys
+import warnings
 from contextlib import suppress
 from types import CodeType
 from typing import Any
@@ -52,6 +54,24 @@ def as_arrays(value: Any) -> list[Any] | None:
     return [table.columns.to_numpy(), table.index.to_numpy()] + [
         column.to_numpy() for _, column in table.items()
     ]
+
+
+def state_of(value: Any) -> dict[str, Any]:
+    """An object's attributes or, since a compiled one has none, what it would give to pickle."""
+    kind: Any = type(value)
+    with warnings.catch_warnings(), suppress(Exception):
+        warnings.simplefilter("ignore")
+        state: Any = None
+        with suppress(TypeError):
+            state = object.__getstate__(value)
+        if isinstance(state, tuple):  # It has slots.
+            state = {**(state[0] or {}), **state[1]}
+        if state or (hasattr(value, "__dict__") and kind.__new__ is object.__new__):
+            return dict(state or {})
+        reduce = copyreg.dispatch_table.get(kind)
+        reduced: Any = reduce(value) if reduce else value.__reduce_ex__(4)
+        return {"state": [*reduced[1:3], *(list(each or ()) for each in reduced[3:5])]}
+    return {}
 
 
 def array_digest(array: Any) -> str:

@@ -15,11 +15,10 @@ import random
 import site
 import sys
 import sysconfig
-import warnings
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import PurePath
-from types import FunctionType, MethodType, ModuleType
+from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
 import numpy as np
@@ -152,21 +151,7 @@ class Fingerprint:
 
     def attributes(self, value: Any) -> dict[str, Any]:
         """An object's state, with those members of its class that are followed."""
-        state: Any = None
-        with warnings.catch_warnings(), suppress(Exception):
-            warnings.simplefilter("ignore")
-            state = object.__getstate__(value)
-        if isinstance(state, tuple):  # It has slots.
-            state = {**(state[0] or {}), **state[1]}
-        # A compiled class shows its state only to pickle.
-        if not state and (
-            not hasattr(value, "__dict__") or type(value).__new__ is not object.__new__
-        ):
-            with warnings.catch_warnings(), suppress(Exception):
-                warnings.simplefilter("ignore")
-                reduced = value.__reduce_ex__(4)
-                state = {"state": [*reduced[1:3], *(list(each or ()) for each in reduced[3:5])]}
-        own = {f".{name}": each for name, each in sorted((state or {}).items())}
+        own = {f".{name}": each for name, each in sorted(state_of(value).items())}
         return self._members(type(value)) | own
 
     def _members(self, kind: type) -> dict[str, Any]:

@@ -69,7 +69,7 @@ class Subject:
             path
             for kind in _PRINTS
             for path, _ in self.about[kind].items() ^ now[kind].items()
-            # Code that is only now within reach belongs to objects that the run has made.
+            # Code counts if it is newly within reach, through an object that the run has made.
             if (path in self.about[kind]) != (kind == "code")
         }
 

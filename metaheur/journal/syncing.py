@@ -30,10 +30,10 @@ class Syncer:
             # The log is reused only after a checkpoint that no commit has overtaken.
             self._checkpoint()
             self._log_pages = 0
-        elif self._rows >= _ROWS or perf_counter() - self._synced >= _SECONDS:
-            if not self._busy.locked():
-                self._rows, self._synced = 0, perf_counter()
-                threading.Thread(target=self._checkpoint, name="metaheur-sync").start()
+        due = self._rows >= _ROWS or perf_counter() - self._synced >= _SECONDS
+        if due and not self._busy.locked():
+            self._rows, self._synced = 0, perf_counter()
+            threading.Thread(target=self._checkpoint, name="metaheur-sync").start()
 
     def close(self) -> bool:
         """Force everything to the disk, and say whether that was possible."""

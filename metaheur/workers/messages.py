@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import io
 import pickle
 from time import perf_counter
@@ -16,18 +17,35 @@ from metaheur.errors import WorkerError
 from metaheur.evaluation import Context, Problem
 from metaheur.registry import describe_error
 
+_CACHED: Any = type(functools.cache(len))
+
 
 class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
-    """Keeps each function's file name, which cloudpickle drops and a traceback needs."""
+    """Keeps each function's file name, which a traceback needs, and sends cached functions."""
 
     def reducer_override(self, value: Any) -> Any:
         if isinstance(value, CodeType):
             return _code_from, (value.co_filename, *self.dispatch_table[CodeType](value))
+        if isinstance(value, _CACHED) and value.__module__ == "__main__":
+            # It would be sent by its name alone. The function comes later, in case it recurses.
+            return _cached, (value.cache_parameters(),), value.__wrapped__, None, None, _fill
         return super().reducer_override(value)
 
 
 def _code_from(file: str, build: Any, arguments: tuple[Any, ...]) -> Any:
     return build(*arguments).replace(co_filename=file)
+
+
+def _cached(parameters: dict[str, Any]) -> Any:
+    def call(*arguments: Any, **options: Any) -> Any:
+        return cached.__wrapped__(*arguments, **options)
+
+    cached = functools.lru_cache(**parameters)(call)
+    return cached
+
+
+def _fill(cached: Any, function: Any) -> None:
+    functools.update_wrapper(cached, function)
 
 
 def pack_problem(problem: Problem) -> bytes:
