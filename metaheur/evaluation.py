@@ -91,8 +91,8 @@ class Problem(Protocol):
     - `batch_size`: the most rows to evaluate in one call. A slow problem sets it low, so that
       the engine can stop on time and keep what has finished.
     - `describe(result)`: a `Report`, which the command line prints.
-    - `identity`: the data and options that decide its scores, by which a journal recognises it.
-      By default, all of its attributes.
+    - `journal_identity`: the data and options that decide its scores, by which a journal
+      recognises it. By default, all of its attributes.
     - `artifact_to_data(artifact)` and `artifact_from_data(data)`: how a journal holds artifacts
       that are not plain data.
     """

@@ -2,6 +2,9 @@
 
 import multiprocessing
 import os
+import signal
+import subprocess
+import sys
 import time
 from pathlib import Path
 
@@ -91,3 +94,48 @@ def run_logged(environment, encoding, optimizer, **options):
     os.environ.update(environment)
     objectives = int(os.environ["OBJECTIVES"])
     return mh.minimize(logged, encoding, optimizer, objectives=objectives, **options)
+
+
+def rough(x, seed):
+    """Noisy, uneven in its time, and unable to cope with part of the box."""
+    if np.any(x[..., 0] > 3):
+        raise ArithmeticError("diverged")
+    time.sleep(np.max(seed) % 3 * 0.001)
+    return sphere(x) + seed % 1000 / 1000
+
+
+class Large:
+    """Notes each process that loads it."""
+
+    def __init__(self, log):
+        self.log, self.table = log, np.ones(100_000)
+
+    def __setstate__(self, state):
+        vars(self).update(state)
+        note(self.log, os.getpid())
+
+    def __call__(self, x):
+        return sphere(x)
+
+
+class OddError(Exception):
+    def __init__(self, code, detail):
+        super().__init__(f"code {code}: {detail}")
+
+
+def hanging(log, x):
+    if x == 7:
+        sleep = [sys.executable, "-S", "-c", f"import time; time.sleep({PATIENCE})"]
+        children = [subprocess.Popen(sleep, start_new_session=own) for own in (False, True)]
+        for pid in (os.getpid(), *(child.pid for child in children)):
+            note(log, pid)
+        time.sleep(PATIENCE)
+    return x
+
+
+def deadly(folder, x):
+    """Candidate 2 kills its worker once, and candidate 7 always does."""
+    rows = np.ravel(x).tolist()
+    if 7 in rows or (2 in rows and first_to(folder / "once")):
+        os.kill(os.getpid(), signal.SIGKILL)
+    return x

@@ -3,7 +3,8 @@ import shutil
 import sqlite3
 import sys
 import time
-from contextlib import closing
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, nullcontext
 from functools import partial
 from pathlib import Path
 
@@ -14,7 +15,7 @@ import pytest
 
 import metaheur as mh
 from metaheur.cli import main
-from simulations import BOX, facts, pair, sphere
+from simulations import BOX, facts, pair, sphere, wait_until
 from strategies import Counted
 from test_kills import task_for
 
@@ -318,6 +319,34 @@ def test_a_replay_that_diverges_keeps_everything_and_goes_on_from_the_best(journ
     assert run(budget=170).evaluations == len(objective.values) == 170
 
 
+@pytest.mark.parametrize("release", [1, 1000])
+def test_evaluations_that_finished_after_a_gap_are_kept(release, journal, monkeypatch):
+    class Gapped:
+        encoding, directions, batch_size, journal_identity = BOX, ("minimize",), 1, "gapped"
+
+        def evaluate(self, candidates, context):
+            if context.first == 17 and not failed:
+                wait_until(lambda: len(values) == 21)
+                failed.append(context.first)
+                raise OSError
+            values.append(sphere(candidates[0]))
+            return mh.Evaluation(sphere(candidates))
+
+    values, failed = [], []
+    run = partial(mh.optimize, Gapped(), Changed(), budget=40, seed=0)
+    with ThreadPoolExecutor(2) as threads, pytest.raises(mh.EvaluationError) as caught:
+        run(journal=journal, workers=threads)
+    assert caught.value.result.evaluations == 21
+    assert mh.read_journal(journal).frame().index[15:18].tolist() == [16, 17, 19]
+    monkeypatch.setitem(globals(), "RELEASE", [release])
+    with pytest.warns(mh.JournalWarning) if release > 1 else nullcontext():
+        resumed = run(journal=journal, resume=True)
+    assert (resumed.value, len(values)) == (min(values), 40)
+    assert mh.read_journal(journal).frame().index.tolist() == list(range(1, 41))
+    assert facts(run(journal=journal, resume=True)) == facts(resumed)
+    assert (facts(resumed) == facts(run())) == (release == 1)
+
+
 @pytest.mark.parametrize("optimizer", ["ga", "egbso", "pymoo:de", "deap:ga"])
 def test_a_journal_seeds_another_optimizer_without_re_evaluating(optimizer, journal, tmp_path):
     objective = Counted()
@@ -427,7 +456,7 @@ class Shop:
     encoding = mh.Space(n=mh.Integer(0, 9), kind=mh.Categorical(["a", "b", None]))
     directions = ("maximize",)
     batch_size = 1
-    identity = "the shop"
+    journal_identity = "the shop"
 
     def evaluate(self, candidates, context):
         (n,), (kind,) = candidates["n"].tolist(), candidates["kind"]

@@ -139,7 +139,7 @@ def fill_the_disk(journal, report):
     import resource
 
     signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
-    resource.setrlimit(resource.RLIMIT_FSIZE, (200_000, 200_000))
+    resource.setrlimit(resource.RLIMIT_FSIZE, (900_000, 900_000))
     try:
         mh.minimize(np.sum, BOX, budget=500, seed=0, journal=journal)
     except mh.EvaluationError as error:

@@ -2,8 +2,6 @@ import json
 import multiprocessing
 import os
 import signal
-import subprocess
-import sys
 import threading
 import time
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
@@ -16,7 +14,22 @@ from threadpoolctl import threadpool_info, threadpool_limits
 import metaheur as mh
 from metaheur.cli import main
 from metaheur.workers import local
-from simulations import BOX, PATIENCE, facts, first_to, gone, note, notes, sphere, wait_until
+from simulations import (
+    BOX,
+    PATIENCE,
+    Large,
+    OddError,
+    deadly,
+    facts,
+    first_to,
+    gone,
+    hanging,
+    note,
+    notes,
+    rough,
+    sphere,
+    wait_until,
+)
 from strategies import Counted
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals")
@@ -67,14 +80,6 @@ def on(*kinds):
 everywhere = on("processes", "threads", "executor", "client")
 
 
-def rough(x, seed):
-    """Noisy, uneven in its time, and unable to cope with part of the box."""
-    if np.any(x[..., 0] > 3):
-        raise ArithmeticError("diverged")
-    time.sleep(np.max(seed) % 3 * 0.001)
-    return sphere(x) + seed % 1000 / 1000
-
-
 @everywhere
 @pytest.mark.parametrize(
     "options",
@@ -105,20 +110,6 @@ def test_each_evaluation_of_a_noisy_objective_gets_its_own_seed():
 
     assert seeds(0) == seeds(0, vectorized=True)
     assert len({*seeds(0), *seeds(1)}) == 100
-
-
-class Large:
-    """Notes each process that loads it."""
-
-    def __init__(self, log):
-        self.log, self.table = log, np.ones(100_000)
-
-    def __setstate__(self, state):
-        vars(self).update(state)
-        note(self.log, os.getpid())
-
-    def __call__(self, x):
-        return sphere(x)
 
 
 @on("processes", "executor", "client")
@@ -169,11 +160,6 @@ def test_idle_workers_are_pointed_out_once_and_the_fix_works():
         mh.minimize(sphere, BOX, "ga", budget=200, workers=many, batch=40)
 
 
-class OddError(Exception):
-    def __init__(self, code, detail):
-        super().__init__(f"code {code}: {detail}")
-
-
 @pytest.mark.parametrize("error", [KeyError("mesh"), OddError(3, "mesh")])
 def test_a_workers_error_ends_the_run_with_its_traceback_and_all_that_finished(error, tmp_path):
     kind = type(error)
@@ -186,7 +172,8 @@ def test_a_workers_error_ends_the_run_with_its_traceback_and_all_that_finished(e
 
     with pytest.raises(mh.EvaluationError, match=f"{kind.__name__}.*mesh") as caught:
         mh.maximize(simulate, **EVERY, workers=2)
-    assert "in simulate" in caught.value.__cause__.__notes__[0]
+    assert caught.value.__cause__.__notes__[0] == "The candidate was 3"
+    assert "in simulate" in caught.value.__cause__.__notes__[1]
     assert caught.value.result.evaluations == len(notes(tmp_path / "finished")) >= 3
 
 
@@ -234,16 +221,6 @@ def test_a_run_in_which_everything_fails_stops_early_with_the_first_traceback():
     assert caught.value.result.evaluations < 1200
 
 
-def hanging(log, x):
-    if x == 7:
-        sleep = [sys.executable, "-S", "-c", f"import time; time.sleep({PATIENCE})"]
-        children = [subprocess.Popen(sleep, start_new_session=own) for own in (False, True)]
-        for pid in (os.getpid(), *(child.pid for child in children)):
-            note(log, pid)
-        time.sleep(PATIENCE)
-    return x
-
-
 @posix
 @everywhere
 def test_a_timeout_ends_the_evaluation_and_its_children(workers, tmp_path):
@@ -259,14 +236,6 @@ def test_a_timeout_needs_no_workers_and_is_an_error_like_any_other():
     with pytest.raises(mh.EvaluationError, match="timeout") as caught:
         mh.maximize(lambda x: time.sleep(PATIENCE), **EVERY, timeout=0.05)
     assert isinstance(caught.value.__cause__, TimeoutError)
-
-
-def deadly(folder, x):
-    """Candidate 2 kills its worker once, and candidate 7 always does."""
-    rows = np.ravel(x).tolist()
-    if 7 in rows or (2 in rows and first_to(folder / "once")):
-        os.kill(os.getpid(), signal.SIGKILL)
-    return x
 
 
 @posix

@@ -13,7 +13,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from metaheur import checks
 from metaheur.arrays import Genomes
+from metaheur.encodings.interface import candidates
 from metaheur.engine.attempt import Outcome, traceback_of
 from metaheur.engine.functions import PlainFunction
 from metaheur.engine.pieces import Piece
@@ -53,7 +55,7 @@ class Dispatcher:
         self._running: dict[Future[Any], _Job] = {}
         self._done: SimpleQueue[Future[Any]] = SimpleQueue()
         self._planned = 0
-        self._capacity = self._share = 1
+        self._share = 1
         self._row_seconds = math.inf
         self._sizes: dict[int, int] = {}
         self._error: BaseException | None = None
@@ -93,15 +95,14 @@ class Dispatcher:
             for start, stop in self._engine.waiting.gaps(max(first, self._planned), end):
                 self._queue.append(_Job(start, genomes[start - first : stop - first]))
             self._planned = end
-            self._capacity = self._pool.capacity()
-            self._share = math.ceil(len(genomes) / self._capacity)
+            self._share = math.ceil(len(genomes) / self._pool.capacity())
             if len(self._sizes) < 3:
                 self._mind_idle_workers()
 
     def _start_jobs(self, needed: int) -> None:
         """Fill the free workers. Once time is up, only with evaluations numbered below `needed`."""
         engine, queue = self._engine, self._queue
-        while queue and len(self._running) < self._capacity:
+        while queue and len(self._running) < self._pool.capacity():
             job = queue[0]
             late = job.first >= needed and perf_counter() >= engine.deadline
             if late or job.first >= self._error_at or self._must_wait(job):
@@ -163,6 +164,9 @@ class Dispatcher:
             elif retries is not None or isinstance(error, EvaluationTimeoutError):
                 return self._put_back(job._replace(singly=True))
         if retries is None:
+            if len(job.genomes) == 1:
+                (candidate,) = candidates(self._engine.proposer.task.encoding.decode(job.genomes))
+                error.add_note(f"The candidate was {checks.brief(candidate)}")
             if traceback is not None:
                 error.add_note(f"\nIn the worker:\n{traceback}")
             if job.first < self._error_at:
@@ -190,7 +194,7 @@ class Dispatcher:
         if largest < (workers if batch < workers else workers * 0.75):
             fix = f"start the run with batch={workers} (--batch {workers}) and no fixed population"
             if batch >= workers:
-                fix = f"give the optimizer a population of {workers} or more, or choose another"
+                fix = "give the optimizer a larger population, or choose another"
             warnings.warn(
                 f"the optimizer proposes {largest} candidates at a time, which leaves some of the "
                 f"{workers} workers idle; {fix}",

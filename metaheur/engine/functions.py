@@ -49,7 +49,7 @@ class VectorizedFunction:
         self.encoding = encoding
         self.directions = directions
         self.constraints = len(functions)
-        self.identity = {"objective": objective, "constraints": dict(enumerate(functions))}
+        self.journal_identity = {"objective": objective, "constraints": dict(enumerate(functions))}
         self._objective = objective
         self._noisy = checks.flag("noisy", noisy)
         self._constraints = {f"constraint {index}": each for index, each in enumerate(functions)}

@@ -39,7 +39,7 @@ def open_with_journals(subject: Subject, settings: Settings, begin: Begin) -> En
         else:
             settings = _continued(journal, subject, settings)
         try:
-            engine = _replay(journal, settings, begin)
+            replayed = _replay(journal, settings, begin)
         except _DivergedError as diverged:
             warnings.warn(
                 f"after {diverged.args[0]:,} evaluations, the optimizer no longer proposes what "
@@ -50,12 +50,12 @@ def open_with_journals(subject: Subject, settings: Settings, begin: Begin) -> En
                 stacklevel=2,
             )
             journal.restart()
-            engine = _replay(journal, settings, begin)
+            replayed = _replay(journal, settings, begin)
         journal.go_on(settings)
+        return Engine(settings, *replayed, journal)
     except BaseException:
         journal.abandon()
         raise
-    return engine
 
 
 def _inheritance(subject: Subject, settings: Settings) -> Piece | None:
@@ -85,7 +85,7 @@ def _continued(journal: Writer, subject: Subject, settings: Settings) -> Setting
     return settings
 
 
-def _replay(journal: Writer, settings: Settings, begin: Begin) -> Engine:
+def _replay(journal: Writer, settings: Settings, begin: Begin) -> tuple[Proposer, Tally, Waiting]:
     stored, state = journal.stored, journal.stored.state()
     known = stored.inherited()
     tally, waiting = Tally(stored.signs, known), Waiting()
@@ -120,4 +120,4 @@ def _replay(journal: Writer, settings: Settings, begin: Begin) -> Engine:
             tally.archive.end_batch()
     advance_to(state.batches)
     journal.batches, journal.recorded = proposer.batches, tally.evaluations
-    return Engine(settings, proposer, tally, waiting, journal)
+    return proposer, tally, waiting

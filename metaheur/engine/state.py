@@ -69,8 +69,10 @@ class Engine:
         """The genomes that await scores, cut to the budget and patience; none once stopped."""
         proposer = self.proposer
         if self._unreviewed:
-            self._unreviewed = False
+            # A sitting with its own time limit makes at least one evaluation, as a new run does.
+            self._unreviewed, self.under_way = False, self.budget is not None
             self._review()
+            self.under_way = False
         while not self.stop_reason and not len(proposer.pending):
             self._next_batch()
         if self.stop_reason:

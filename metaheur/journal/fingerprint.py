@@ -30,6 +30,7 @@ from metaheur.journal.digests import (
     digest,
     names_in,
     source_of,
+    state_of,
 )
 
 _LIBRARIES = (sysconfig.get_path("stdlib"), site.getusersitepackages(), *site.getsitepackages())

@@ -106,8 +106,8 @@ class Subject:
         if edited and trust is None:
             raise JournalError(
                 f"the objective's code has changed since {stored.name} was written (in "
-                f"{_listed(sorted(edited))}), so its scores may be stale. Name another file or, if they "
-                "still hold, pass trust='code' (--trust code)"
+                f"{_listed(sorted(edited))}), so its scores may be stale. Name another file or, "
+                "if they still hold, pass trust='code' (--trust code)"
             )
 
     def _other_problem(self, old: Mapping[str, Any]) -> Iterator[str]:
@@ -123,7 +123,7 @@ class Subject:
     def _prints(self) -> dict[str, dict[str, str]]:
         problem, options = self.problem, Fingerprint(reads_code=False)
         options.add("optimizer", self._optimizer)
-        declared = getattr(problem, "identity", None)
+        declared = getattr(problem, "journal_identity", None)
         owner = (
             declared["objective"]
             if isinstance(problem, VectorizedFunction) and declared
@@ -134,7 +134,7 @@ class Subject:
         module = getattr(owner, "__module__", None) or ""
         found = Fingerprint(module.partition(".")[0])
         if isinstance(problem, VectorizedFunction):
-            for name, part in problem.identity.items():
+            for name, part in problem.journal_identity.items():
                 found.add(name, part)
         elif declared is not None:
             found.add("problem", declared)

@@ -120,7 +120,9 @@ class Journal:
     def _opened(self, problem: object) -> Iterator[Stored]:
         if not self._path.exists():
             raise NoRunError(f"{self._name} does not exist")
-        with closing(file.connect(self._path, self._name, "ro")) as connection:
+        # A kill in a run's first or last moment can leave a transaction to be rolled back.
+        mode = "rw" if Path(f"{self._path}-journal").exists() else "ro"
+        with closing(file.connect(self._path, self._name, mode)) as connection:
             if file.is_blank(connection):
                 raise NoRunError(f"{self._name} holds no run yet")
             yield Stored(connection, self._name, problem)

@@ -7,7 +7,7 @@ from time import perf_counter
 
 _SECONDS = 1.0
 _ROWS = 64
-_MOST_LOG_PAGES = 16_384
+_MOST_LOG_PAGES = 4096
 
 
 class Syncer:

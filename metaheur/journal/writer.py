@@ -68,6 +68,7 @@ class Writer:
     def create(self, settings: Settings, inherited: Piece | None) -> None:
         """Begin the file."""
         self._connection.execute("PRAGMA synchronous = OFF")  # There is nothing to lose yet.
+        self._connection.execute("PRAGMA page_size = 16384")  # Fewer writes for each batch.
         with self._transaction() as connection:
             for statement in file.SCHEMA:
                 connection.execute(statement)

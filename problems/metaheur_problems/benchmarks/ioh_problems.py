@@ -29,7 +29,7 @@ class IohProblem:
         maximized = original.meta_data.optimization_type.name == "MAX"
         self.directions = (mh.Direction.MAXIMIZE if maximized else mh.Direction.MINIMIZE,)
         about = original.meta_data
-        self.identity = {"function": about.name, "instance": about.instance}
+        self.journal_identity = {"function": about.name, "instance": about.instance}
 
     def evaluate(self, candidates: Genomes, context: mh.Context) -> mh.Evaluation:
         numbers = candidates if candidates.dtype.kind == "f" else candidates.astype(np.int32)

@@ -127,7 +127,7 @@ class MembershipProblem(MembershipSearch):
         self._held_out = held_out
 
     @property
-    def identity(self) -> dict[str, Any]:
+    def journal_identity(self) -> dict[str, Any]:
         """What a journal recognises it by."""
         inner = {"rule_optimizer": self._optimizer, "rule_budget": self._rule_budget}
         return self._setup.identity(self._held_out) | inner

@@ -173,7 +173,7 @@ class RuleProblem(RuleSearch):
         self._partition = {"shape": shape, "sets": sets}
 
     @property
-    def identity(self) -> dict[str, Any]:
+    def journal_identity(self) -> dict[str, Any]:
         """What a journal recognises it by."""
         return self._setup.identity(self._held_out) | self._partition
 
