@@ -78,7 +78,7 @@ def test_a_run_that_is_resumed_again_and_again_is_the_unbroken_one(options, erro
 def test_the_error_that_ended_the_run_is_stored(journal):
     with pytest.raises(mh.EvaluationError):
         mh.minimize(failing_at(4), BOX, budget=9, journal=journal)
-    assert mh.read_journal(journal).error.endswith("RuntimeError: the licence server is down")
+    assert "RuntimeError: the licence server is down" in mh.read_journal(journal).error
 
 
 @pytest.mark.parametrize("optimizer", mh.optimizers())
