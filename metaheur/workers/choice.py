@@ -22,7 +22,7 @@ def open_pool(problem: Problem, settings: Settings) -> Pool:
     if distributed is not None and isinstance(workers, distributed.Client):
         from metaheur.workers.cluster import DaskPool
 
-        return DaskPool(problem, workers, timeout, settings.batch)
+        return DaskPool(problem, workers, settings)
 
     from metaheur.workers import executors, local
 

@@ -12,12 +12,14 @@ from typing import Any
 from distributed import KilledWorker, WorkerPlugin, get_worker
 
 from metaheur.engine.attempt import Outcome
+from metaheur.engine.settings import Settings
 from metaheur.evaluation import Context, Problem
 from metaheur.workers import messages
 from metaheur.workers.host import Host
 from metaheur.workers.pool import Pool, WorkerDiedError
 
 _RECOUNT_SECONDS = 2.0
+_SHORT_SECONDS = 2.0
 
 
 class _Delivery(WorkerPlugin):
@@ -38,13 +40,15 @@ class DaskPool(Pool):
 
     shares_crashes = True
 
-    def __init__(self, problem: Problem, client: Any, timeout: float | None, batch: int) -> None:
+    def __init__(self, problem: Problem, client: Any, settings: Settings) -> None:
         super().__init__(problem)
-        self._client, self._batch = client, batch
+        self._client, self._batch = client, settings.batch
+        self._unhurried, self._depth = settings.time_limit is None, 1
         self._name = f"metaheur-{uuid.uuid4().hex}"
         self._executor = client.get_executor(pure=False)
         self._counted = -math.inf
-        client.register_plugin(_Delivery(messages.pack_problem(problem), timeout), name=self._name)
+        delivery = _Delivery(messages.pack_problem(problem), settings.timeout)
+        client.register_plugin(delivery, name=self._name)
 
     def workers(self) -> int:
         if perf_counter() - self._counted > _RECOUNT_SECONDS:
@@ -53,7 +57,7 @@ class DaskPool(Pool):
 
     def capacity(self) -> int:
         # A cluster that adapts grows only if it has jobs waiting.
-        return max(self.workers(), self._batch)
+        return max(self.workers() * self._depth, self._batch)
 
     def submit(self, context: Context) -> Future[Any]:
         future: Future[Any] = self._executor.submit(
@@ -63,9 +67,13 @@ class DaskPool(Pool):
 
     def outcome(self, future: Future[Any]) -> Outcome:
         try:
-            return messages.unpack_outcome(future.result())
+            outcome = messages.unpack_outcome(future.result())
         except KilledWorker:
             return Outcome(0, None, WorkerDiedError("the Dask worker's process died"))
+        # A second job at each worker hides the way to the client and back. A long one is better
+        # kept here, for whichever worker is free first.
+        self._depth = 2 if self._unhurried and 0 < outcome.seconds < _SHORT_SECONDS else 1
+        return outcome
 
     def close(self) -> None:
         with suppress(Exception):  # The cluster may be what has gone wrong.
