@@ -2,6 +2,8 @@ import json
 import multiprocessing
 import os
 import signal
+import subprocess
+import sys
 import threading
 import time
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
@@ -128,6 +130,26 @@ def test_workers_really_run_at_once(workers, tmp_path):
         return x
 
     assert mh.maximize(meet, **EVERY | {"budget": 2}, workers=workers).value == 1
+
+
+SPAWNING = """
+import multiprocessing
+import metaheur as mh
+
+def objective(x):
+    return 2 * x
+
+def run():
+    print(mh.maximize(objective, mh.Integer(0, 3), "exhaustive", budget=4, workers=1).value)
+
+if __name__ == "__main__":
+    multiprocessing.get_context("spawn").Process(target=run).start()
+"""
+
+
+def test_a_scripts_function_reaches_workers_from_a_spawned_process(tmp_path):
+    (tmp_path / "program.py").write_text(SPAWNING)
+    assert subprocess.check_output([sys.executable, tmp_path / "program.py"]).strip() == b"6.0"
 
 
 def test_inner_thread_pools_are_capped_and_restored(threads, monkeypatch):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 import io
 import pickle
+import sys
 from time import perf_counter
 from types import CodeType
 from typing import Any
@@ -17,6 +18,7 @@ from metaheur.errors import WorkerError
 from metaheur.evaluation import Context, Problem
 from metaheur.registry import describe_error
 
+_SPAWNED_MAIN = "__mp_main__"  # The script, in a process that multiprocessing has spawned.
 _CACHED: Any = type(functools.cache(len))
 
 
@@ -26,7 +28,7 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
     def reducer_override(self, value: Any) -> Any:
         if isinstance(value, CodeType):
             return _code_from, (value.co_filename, *self.dispatch_table[CodeType](value))
-        if isinstance(value, _CACHED) and value.__module__ == "__main__":
+        if isinstance(value, _CACHED) and value.__module__ in ("__main__", _SPAWNED_MAIN):
             # It would be sent by its name alone. The function comes later, in case it recurses.
             return _cached, (value.cache_parameters(),), value.__wrapped__, None, None, _fill
         return super().reducer_override(value)
@@ -50,6 +52,8 @@ def _fill(cached: Any, function: Any) -> None:
 
 def pack_problem(problem: Problem) -> bytes:
     """The problem, with any lambdas, closures and classes that a worker could not import."""
+    if getattr(script := sys.modules.get(_SPAWNED_MAIN), "__name__", None) == _SPAWNED_MAIN:
+        cloudpickle.register_pickle_by_value(script)
     try:
         _Pickler(packed := io.BytesIO()).dump(problem)
         return packed.getvalue()
