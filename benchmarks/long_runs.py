@@ -45,7 +45,7 @@ def busy(x):
 
 
 def processes(folder):
-    options = {"optimizer": "ga", "budget": 1000, "seed": 0, "batch": 2}
+    options = {"budget": 1000, "seed": 0, "batch": 2}
     alone, first = timed(mh.minimize, busy, BOX, **options)
     shared, second = timed(mh.minimize, busy, BOX, workers=2, **options)
     gain = alone / shared

@@ -24,7 +24,7 @@ from metaheur.result import Front, Improvement, Result
 from metaheur.scores import Scores, survivors
 from metaheur.search import Optimizer, Search, Task, advance, drive
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = [
     "Binary",

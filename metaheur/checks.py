@@ -73,9 +73,8 @@ def build(factory: Callable[..., T], options: Mapping[str, Any], owner: str) -> 
     if not any(each.kind is each.VAR_KEYWORD for each in parameters.values()):
         for name in options:
             if name not in parameters:
-                raise TypeError(
-                    f"unknown option {name!r} for {owner}; {suggestion(name, parameters)}"
-                )
+                hint = suggestion(name, parameters) if parameters else "it takes no options"
+                raise TypeError(f"unknown option {name!r} for {owner}; {hint}")
     return factory(**options)
 
 

@@ -63,6 +63,7 @@ class Result:
         front: the trade-offs, with several objectives; otherwise None.
         artifact: what the problem attached to the best candidate.
         first_error: the traceback of the first evaluation that `on_error` skipped, if any.
+        notes: what the optimizer has said about its search, such as the methods that `auto` chose.
     """
 
     x: Any
@@ -78,3 +79,4 @@ class Result:
     front: Front | None = attrs.field(repr=False)
     artifact: Any = attrs.field(repr=False)
     first_error: str | None = attrs.field(default=None, repr=False)
+    notes: tuple[str, ...] = attrs.field(default=(), repr=False)

@@ -87,7 +87,7 @@ def drive(
     from 0 to 1. It begins from `starts`, by default the run's own. Returns its best row, or None
     if it yielded nothing.
     """
-    begun = task.progress
+    begun, before = task.progress, round(task.progress * (task.budget or 0))
     share = max(min(checks.number("share", share, 0, 1), 1 - begun), 1e-12)
     budget = None if task.budget is None else max(1, round(share * task.budget))
     inner = attrs.evolve(
@@ -103,11 +103,10 @@ def drive(
             best = survivors(best or (batch[0][:0], scores[:0]), batch, 1)
 
             inner.constraints = task.constraints
-            spent = task.progress - begun
             if task.budget is None or budget is None:
-                inner.progress = spent / share
-            else:
-                inner.progress = round(spent * task.budget) / budget
+                inner.progress = max(task.progress - begun, 0) / share
+            else:  # Counted in evaluations, since a resumed run's budget may have grown.
+                inner.progress = (round(task.progress * task.budget) - before) / budget
             if inner.progress >= 1 or len(scores) < len(genomes):
                 break
             genomes = advance(search, scores)

@@ -118,3 +118,8 @@ def test_batches_keep_the_workers_busy(encoding):
     sizes = []
     run(lambda X: sizes.append(len(X)) or valley(X), encoding, "auto", 4000, batch=16)
     assert 4000 / (16 * np.ceil(np.array(sizes) / 16).sum()) > 0.9
+
+
+def test_population_sizes_its_batches_as_batch_does():
+    box, auto = mh.Real(-5, 5, 4), mh.optimizer("auto", population=12)
+    assert run(valley, box, auto, 900).history == run(valley, box, "auto", 900, batch=12).history

@@ -105,7 +105,7 @@ def test_a_bad_return_is_refused_at_once(returned, message):
 )
 def test_a_bad_vectorized_return_says_the_shape_expected(wrong):
     with pytest.raises(mh.EvaluationError, match=r"expected numbers of shape \(5,\)"):
-        mh.minimize(wrong, BOX, budget=5, vectorized=True)
+        mh.minimize(wrong, BOX, "ga", budget=5, vectorized=True)
 
 
 @pytest.mark.parametrize(
@@ -159,7 +159,7 @@ def test_a_fault_in_the_optimizer_or_callback_loses_nothing():
         mh.minimize(np.sum, BOX, Faulty(), budget=50)
     assert caught.value.result.evaluations == 4
     with pytest.raises(mh.EvaluationError, match="ZeroDivisionError") as caught:
-        mh.minimize(np.sum, BOX, budget=5, callback=lambda result: 1 / 0)
+        mh.minimize(np.sum, BOX, "ga", budget=5, callback=lambda result: 1 / 0)
     assert caught.value.result.evaluations == 5
 
 

@@ -70,7 +70,8 @@ def test_the_seed_that_is_shown_repeats_the_split_and_the_search(cli):
 
 
 def test_the_command_line_and_python_give_the_same_run(cli):
-    line = "run rastrigin -p size=4 -o population=9 -o avoid-repeats=false --budget 1e3 --seed 0"
+    line = "run rastrigin -p size=4 --budget 1e3 --seed 0"
+    line += " --optimizer ga -o population=9 -o avoid-repeats=false"
     printed = json.loads(cli(f"{line} --json")[1])
     ga = mh.optimizer("ga", population=9, avoid_repeats=False)
     result = mh.optimize(mh.problem("rastrigin", size=4), ga, budget=1000, seed=0)

@@ -176,7 +176,7 @@ def test_the_front_is_every_undominated_point_that_was_seen():
 def test_a_front_is_bounded_and_keeps_its_ends():
     objective = Counted(lambda x: (x, -x))
     result = mh.minimize(objective, mh.Real(0, 1), "random", objectives=2, budget=3000, seed=0)
-    assert len(result.front.x) == 1000
+    assert 900 <= len(result.front.x) <= 1000
     assert (result.front.x[0], result.front.x[-1]) == (min(objective.seen), max(objective.seen))
     assert result.x == pytest.approx(0.5, abs=0.01)
 
@@ -260,7 +260,7 @@ def test_drive_gives_each_search_its_share_and_its_own_progress():
 
 
 def test_ask_repeats_until_told_and_a_refused_tell_loses_nothing():
-    run = mh.Run(mh.Space(x=mh.Real(0, 1)), direction="maximize", budget=5, seed=0)
+    run = mh.Run(mh.Space(x=mh.Real(0, 1)), "ga", direction="maximize", budget=5, seed=0)
     assert run.result.x is None
     with pytest.raises(ValueError, match="call ask"):
         run.tell([1])

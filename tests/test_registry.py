@@ -116,7 +116,7 @@ def test_a_name_that_does_not_load_is_reported_on_use_and_by_check(install, pyth
 
 
 def test_two_claims_to_one_name_are_an_error_naming_both(install, python):
-    install("rival", "[metaheur.optimizers]\nga = rival:Cuckoo", GOOD)
+    install("rival", "[metaheur.optimizers]\nauto = rival:Cuckoo", GOOD)
     assert "'metaheur' and 'rival'" in python("-m", "metaheur", "run", "tsp").stderr
     assert (
         python("-m", "metaheur", "run", "tsp", "--optimizer", "bso", "--budget", "9").returncode

@@ -139,8 +139,6 @@ def test_survivors_are_distinct_and_no_dropped_row_dominates_one(thinning, objec
 
 def test_axes_describe_a_nested_space():
     inner = mh.Space(n=mh.Integer(1, 4), order=mh.Permutation(2))
-    axes = Axes.of(
-        mh.Space(x=mh.Real([0, 1], [1, 1]), inner=inner, c=mh.Categorical(["a", "b"]))
-    )
+    axes = Axes.of(mh.Space(x=mh.Real([0, 1], [1, 1]), inner=inner, c=mh.Categorical(["a", "b"])))
     assert axes.grain.tolist() == [0, 1, 0.25, 0.5, 0.5, 0.5]
     assert axes.ordered.tolist() == [True, True, True, False, False, False]

@@ -127,7 +127,7 @@ def _show(arguments: Namespace, problem: Problem, result: Result) -> None:
         text, facts = _describe(result)  # A resumed run remakes some artifacts only at its end.
     if arguments.json:
         names = "x value feasible violation evaluations failures stop_reason seed seconds".split()  # noqa: SIM905
-        names.append("first_error")
+        names += ["first_error", "notes"]
         front = result.front and {"x": result.front.x, "values": result.front.values}
         history = [each._asdict() for each in result.history]
         say_json(
@@ -146,6 +146,8 @@ def _show(arguments: Namespace, problem: Problem, result: Result) -> None:
         f"\n{arguments.optimizer}, seed {result.seed}: {result.evaluations:,} evaluations{failed} "
         f"in {result.seconds:.2f} s; stopped because {_STOPS[str(result.stop_reason)]}."
     )
+    for note in result.notes:
+        say(f"{note}.")
 
 
 def _describe(result: Result) -> Report:

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import math
 import operator
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from metaheur import pareto
 from metaheur.arrays import Floats, Genomes, Integers
@@ -15,6 +16,7 @@ from metaheur.result import Improvement
 from metaheur.scores import Scores
 
 MAX_FRONT = 1000
+_THINNED_FRONT = 900  # Room is left, so that few batches have to thin it.
 _HISTORY_STEP = math.log(1.02)
 
 
@@ -23,7 +25,7 @@ class Best(NamedTuple):
 
     genomes: Genomes
     objectives: Floats
-    artifacts: tuple[Any, ...]
+    artifacts: NDArray[np.object_]
     ideal: tuple[float, ...]
     """The best of each objective."""
     violation: float
@@ -33,9 +35,9 @@ class Best(NamedTuple):
     def only(self, rows: Integers) -> Best:
         """The same, with just these rows."""
         return self._replace(
-            genomes=self.genomes[rows],
-            objectives=self.objectives[rows],
-            artifacts=tuple(self.artifacts[row] for row in rows.tolist()),
+            genomes=self.genomes.take(rows, axis=0),
+            objectives=self.objectives.take(rows, axis=0),
+            artifacts=self.artifacts.take(rows),
         )
 
     def compromise(self) -> int:
@@ -73,7 +75,7 @@ class Archive:
             self.best = Best(
                 genomes[rows],
                 scores.objectives[rows].copy(),
-                (None if artifacts is None else artifacts[row],),
+                _chosen(artifacts, (row,)),
                 (value,),
                 violation,
                 before + row + 1,
@@ -90,8 +92,8 @@ class Archive:
         self._extend(self._history)
         best = self.best
         if best is not None and len(best.genomes) > MAX_FRONT:
-            room = pareto.crowding(best.objectives, np.zeros(len(best.genomes), dtype=int))
-            self.best = best.only(np.sort(np.argsort(-room, kind="stable")[:MAX_FRONT]))
+            room = pareto.crowding(best.objectives)
+            self.best = best.only(np.sort(np.argsort(-room, kind="stable")[:_THINNED_FRONT]))
 
     def history(self) -> tuple[Improvement, ...]:
         """The improvements so far, with that of a batch that is still under way."""
@@ -107,20 +109,24 @@ class Archive:
         if math.isnan(violation) or (old is not None and violation > old.violation):
             return
         if old is None or violation < old.violation:
-            old = Best(genomes[:0], scores.objectives[:0], (), (), violation, 0)
-        rows = np.flatnonzero(violations == violation)
-        objectives = np.concatenate((old.objectives, scores.objectives[rows]))
-        kept = np.flatnonzero(pareto.nondominated(objectives))
-        if kept[-1] >= len(old.genomes):
+            old = Best(genomes[:0], scores.objectives[:0], _chosen(None, ()), (), violation, 0)
+        (rows,) = (violations == violation).nonzero()
+        objectives = np.concatenate((old.objectives, scores.objectives.take(rows, axis=0)))
+        (kept,) = pareto.nondominated(objectives).nonzero()
+        stayed = kept[: kept.searchsorted(len(old.genomes))]
+        if len(stayed) < len(kept):
+            joined, objectives = (
+                rows[kept[len(stayed) :] - len(old.genomes)],
+                objectives.take(kept, 0),
+            )
             self.best = Best(
-                np.concatenate((old.genomes, genomes[rows])),
+                np.concatenate((old.genomes.take(stayed, axis=0), genomes.take(joined, axis=0))),
                 objectives,
-                old.artifacts
-                + tuple(None if artifacts is None else artifacts[row] for row in rows.tolist()),
-                tuple(objectives.min(axis=0).tolist()),
+                np.concatenate((old.artifacts.take(stayed), _chosen(artifacts, joined.tolist()))),
+                tuple(float(each.min()) for each in objectives.T),
                 violation,
-                before + int(rows[kept[-1] - len(old.genomes)]) + 1,
-            ).only(kept)
+                before + int(joined[-1]) + 1,
+            )
 
     def _extend(self, history: list[Improvement]) -> None:
         best = self.best
@@ -133,6 +139,12 @@ class Archive:
         history.append(
             Improvement(best.found, values[0] if len(values) == 1 else values, best.violation)
         )
+
+
+def _chosen(artifacts: Sequence[Any] | None, rows: Collection[int]) -> NDArray[np.object_]:
+    if artifacts is None:
+        return np.empty(len(rows), dtype=object)
+    return np.fromiter((artifacts[row] for row in rows), object, len(rows))
 
 
 def _step(evaluations: int) -> int:

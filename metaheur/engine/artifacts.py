@@ -16,7 +16,7 @@ def remake_artifacts(engine: Engine, problem: Problem) -> None:
     archive = engine.tally.archive
     if (best := archive.best) is None:
         return
-    artifacts = list(best.artifacts)
+    artifacts = best.artifacts.copy()
     for row, lost in enumerate(artifacts):
         if not isinstance(lost, Unstored):
             continue
@@ -37,4 +37,4 @@ def remake_artifacts(engine: Engine, problem: Problem) -> None:
                 JournalWarning,
                 stacklevel=2,
             )
-    archive.best = best._replace(artifacts=tuple(artifacts))
+    archive.best = best._replace(artifacts=artifacts)

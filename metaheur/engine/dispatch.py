@@ -26,6 +26,7 @@ from metaheur.evaluation import Context, Problem
 from metaheur.scores import Scores
 from metaheur.workers.pool import EvaluationTimeoutError, Pool, WorkerDiedError
 
+_JUDGED_BATCHES = 6
 _CHEAP_SECONDS = 0.001
 _JOB_SECONDS = 0.02  # Enough calls of a plain function to be worth a message.
 _WAKE_SECONDS = 0.2  # Not every platform lets Ctrl-C into a wait.
@@ -96,7 +97,7 @@ class Dispatcher:
                 self._queue.append(_Job(start, genomes[start - first : stop - first]))
             self._planned = end
             self._share = math.ceil(len(genomes) / self._pool.capacity())
-            if len(self._sizes) < 3:
+            if len(self._sizes) < _JUDGED_BATCHES:
                 self._mind_idle_workers()
 
     def _start_jobs(self, needed: int) -> None:
@@ -184,20 +185,19 @@ class Dispatcher:
         self._queue.insert(place, job)
 
     def _mind_idle_workers(self) -> None:
-        """Judge by the second and third batches, since a first is often of another size."""
+        """Judge by a few batches after the first, which is often of another size."""
         proposer, batch = self._engine.proposer, self._settings.batch
         self._sizes[proposer.batches] = proposer.proposed
-        if len(self._sizes) < 3:
+        if len(self._sizes) < _JUDGED_BATCHES:
             return
-        workers, largest = self._pool.workers(), max(list(self._sizes.values())[1:])
-        # An optimizer that fills its batches may still drop a few repeats from them.
-        if largest < (workers if batch < workers else workers * 0.75):
+        workers, sizes = self._pool.workers(), list(self._sizes.values())[1:]
+        if sum(sizes) < 0.7 * workers * sum(math.ceil(size / workers) for size in sizes):
             fix = f"start the run with batch={workers} (--batch {workers}) and no fixed population"
             if batch >= workers:
                 fix = "give the optimizer a larger population, or choose another"
             warnings.warn(
-                f"the optimizer proposes {largest} candidates at a time, which leaves some of the "
-                f"{workers} workers idle; {fix}",
+                f"the optimizer proposes about {sum(sizes) / len(sizes):.0f} candidates at a time, "
+                f"which leaves some of the {workers} workers idle; {fix}",
                 IdleWorkersWarning,
                 stacklevel=2,
             )

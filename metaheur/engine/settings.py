@@ -18,7 +18,7 @@ from metaheur.search import Optimizer
 if TYPE_CHECKING:
     from metaheur.journal.reader import Journal
 
-DEFAULT_OPTIMIZER = "ga"
+DEFAULT_OPTIMIZER = "auto"
 MAX_BATCH = 100_000
 MAX_RETRIES = 1000
 

@@ -175,8 +175,10 @@ class Engine:
     @property
     def result(self) -> Result:
         """The run so far."""
-        decode = self.proposer.task.encoding.decode
-        return self.tally.result(decode, self.settings.seed, self.stop_reason, self.seconds)
+        task, seed = self.proposer.task, self.settings.seed
+        return self.tally.result(
+            task.encoding.decode, seed, self.stop_reason, self.seconds, task.notes
+        )
 
     def outcome(self) -> Result:
         """The result, unless the run has ended without a single score."""

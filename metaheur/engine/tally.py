@@ -63,6 +63,7 @@ class Tally:
         seed: int,
         stop_reason: StopReason | None,
         seconds: float,
+        notes: Iterable[str] = (),
     ) -> Result:
         """The run so far."""
         best = self.archive.best
@@ -95,4 +96,5 @@ class Tally:
             front=front,
             artifact=artifact,
             first_error=self.first_error,
+            notes=tuple(notes),
         )

@@ -61,7 +61,7 @@ class Differential(ABC):
         order = scores.order()
         pool, scores = pool[np.tile(order, 2)], scores[order]
         while True:
-            spent = (task.progress - begun) / max(1 - begun, 1e-12)
+            spent = max(task.progress - begun, 0) / max(1 - begun, 1e-12)
             n = min(task.filled(round(first - spent * (first - last))), len(scores))
             pool, scores = np.concatenate((pool[:n], pool[len(scores) :][:n])), scores[:n]
             if (np.ptp(pool[:n], axis=0) <= 1e-13 + cube.grain / 99).all():

@@ -1,26 +1,49 @@
 """Which methods suit a task."""
 
 import math
+from contextlib import closing
 
 import attrs
 import numpy as np
 from numpy.random import Generator
 
-from metaheur import Search, Task
+from metaheur import Search, Task, advance
 from metaheur_plugins.auto.continuous import RealVariables
 from metaheur_plugins.auto.small_spaces import each_once
 from metaheur_plugins.auto.turns import Turns
 from metaheur_plugins.cube import Axes
+from metaheur_plugins.limits import population_of
 from metaheur_plugins.nsga2 import NSGA2
 
 _MOST_COUNTED, _COUNTED_WITHOUT_BUDGET = 1_000_000, 1000
 
 
-@attrs.frozen
+@attrs.frozen(kw_only=True)
 class Auto:
-    """Chooses and combines the other optimizers, and says how in the result's notes."""
+    """Chooses and combines the other optimizers, and says how in the result's notes.
+
+    Attributes:
+        population: propose about a multiple of so many candidates at a time, as `batch` does. By
+            default each method has its own size.
+    """
+
+    population: int | None = attrs.field(default=None, validator=population_of(1))
 
     def search(self, task: Task, rng: Generator) -> Search:
+        if self.population is None:
+            return self._chosen(task, rng)
+        return self._in_batches(task, task.filled(self.population), rng)
+
+    def _in_batches(self, task: Task, batch: int, rng: Generator) -> Search:
+        own = attrs.evolve(task, batch=batch)
+        with closing(self._chosen(own, rng)) as search:
+            genomes = next(search, None)
+            while genomes is not None:
+                scores = yield genomes
+                own.budget, own.progress = task.budget, task.progress
+                genomes = advance(search, scores)
+
+    def _chosen(self, task: Task, rng: Generator) -> Search:
         levels = task.encoding.levels
         genomes = math.inf if levels is None else round(2 ** min(np.log2(levels).sum(), 100))
         if genomes <= min(task.budget or _COUNTED_WITHOUT_BUDGET, _MOST_COUNTED):

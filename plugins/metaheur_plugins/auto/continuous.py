@@ -4,6 +4,7 @@ from collections.abc import Callable
 from collections.abc import Generator as Coroutine
 
 import attrs
+import numpy as np
 from numpy.random import Generator
 
 from metaheur import Scores, Search, Task
@@ -44,13 +45,13 @@ class _Portfolio:
 
     def __init__(self, cube: Cube, rng: Generator) -> None:
         self._cube, self._rng, self._size = cube, rng, cube.size
-        self._ledger = Ledger(cube.task, CMAES().restarted(cube, rng))
+        self._ledger = Ledger(cube.task, (CMAES().restarted(cube, rng) for _ in range(2)))
         self._scale = Scale(0.0, 0.0)
 
     def search(self, note: Callable[[str], object]) -> PointSearch:
         ledger = self._ledger
         middle = yield from self._survey()
-        if (yield from self._is_noisy()):
+        if (yield from self._is_noisy(middle)):
             note("auto: the objective is noisy, so CMA-ES runs with a large population")
             yield from self._average_out(middle)
         probing = (
@@ -74,7 +75,7 @@ class _Portfolio:
                 yield from self._descend_afresh()
 
     def _survey(self) -> Coroutine[Floats, Scores, Floats]:
-        """Sample until two scores differ. Returns the mean of the better half, also evaluated."""
+        """Sample until two scores differ. Returns the mean of the better half."""
         ledger, task = self._ledger, self._cube.task
         n = task.filled(int(min(max(2 * self._size, 8), max(ledger.left / 10, 4), 200)))
         points = self._cube.start(n, self._rng)
@@ -84,14 +85,17 @@ class _Portfolio:
             points = self._rng.random((n, self._size))
             scores = yield from ledger.evaluate("survey", points)
         self._scale = Scale.of(scores.values)
-        middle: Floats = points[scores.ranks() < n / 2].mean(axis=0)
-        yield from ledger.evaluate("survey", middle[None])
-        return middle
+        return np.asarray(points[scores.ranks() < n / 2].mean(axis=0))
 
-    def _is_noisy(self) -> Coroutine[Floats, Scores, bool]:
-        """Whether a point a hair's breadth from the best differs by more than a slope explains."""
+    def _is_noisy(self, middle: Floats) -> Coroutine[Floats, Scores, bool]:
+        """Whether a point a hair's breadth from the best differs by more than a slope explains.
+
+        The `middle` is evaluated beside it, since in many variables it beats any sample.
+        """
         first, twin = self._ledger.record.value, self._ledger.best * (1 - 1e-13)
-        again = (yield from self._ledger.evaluate("survey", twin[None])).values.item()
+        again = (yield from self._ledger.evaluate("survey", np.array([twin, middle]))).values.item(
+            0
+        )
         return abs(again - first) > 1e-9 * self._scale.spread + 1e-14 * abs(first)
 
     def _average_out(self, mean: Floats) -> PointSearch:

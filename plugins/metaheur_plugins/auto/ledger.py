@@ -3,6 +3,7 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Generator as Coroutine
+from collections.abc import Iterable
 from contextlib import closing
 from typing import Any
 
@@ -18,15 +19,16 @@ class Ledger:
 
     Attributes:
         best: the best row of all, which stands at `record`.
-        filler: a search that uses the rest of any batch that is short of `task.batch`.
+        fillers: searches that use the rest of any batch that is short of `task.batch`. It takes
+            two to be sure of filling it, since one may be at the end of its own batch.
     """
 
-    def __init__(self, task: Task, filler: Search | None = None) -> None:
+    def __init__(self, task: Task, fillers: Iterable[Search] = ()) -> None:
         self.best: Genomes = np.empty(0)
         self.record = Standing()
         self.costs: Counter[str] = Counter()
         self.bests: dict[str, Standing] = defaultdict(Standing)
-        self._task, self._filler = task, None if filler is None else _Queue(filler)
+        self._task, self._fillers = task, [_Queue(each) for each in fillers if task.batch > 1]
         self._begun = task.progress
 
     @property
@@ -40,18 +42,19 @@ class Ledger:
 
     def evaluate(self, method: str, rows: Genomes) -> Coroutine[Genomes, Scores, Scores]:
         """Have the rows scored, on the method's account."""
-        own, spare = len(rows), self._task.filled(len(rows)) - len(rows)
-        if spare and self._filler is not None:
-            rows = np.concatenate((rows, self._filler.take(spare)))
+        own = len(rows)
+        for filler in self._fillers:
+            rows = np.concatenate((rows, filler.take(self._task.filled(own) - len(rows))))
         scores = yield rows
         self.costs[method] += len(scores)
         row = scores.best()
         standing = Standing.of(scores, row)
         if standing < self.record or not self.best.size:
             self.best, self.record = rows[row], standing
-        if len(rows) > own and self._filler is not None:
-            self._filler.give(scores[own:])
-            scores = scores[:own]
+        if self._fillers:
+            scores, rest = scores[:own], scores[own:]
+            for filler in self._fillers:
+                rest = filler.give(rest)
             standing = Standing.of(scores, scores.best())
         self.bests[method] = min(self.bests[method], standing)
         return scores
@@ -94,8 +97,10 @@ class _Queue:
             self._waiting = next(self._search)
         elif not len(self._waiting):
             self._waiting, self._scores = self._search.send(Scores.concatenate(self._scores)), []
-        taken, self._waiting = self._waiting[:n], self._waiting[n:]
-        return taken
+        self._taken, self._waiting = self._waiting[:n], self._waiting[n:]
+        return self._taken
 
-    def give(self, scores: Scores) -> None:
-        self._scores.append(scores)
+    def give(self, scores: Scores) -> Scores:
+        """Keep the scores of the rows last taken, which come first. Returns the rest."""
+        self._scores.append(scores[: len(self._taken)])
+        return scores[len(self._taken) :]

@@ -54,7 +54,7 @@ class BalancedEnsembleClassifier(EnsembleClassifier):
         *,
         ratio: float | None = None,
         folds: int = 5,
-        optimizer: str | Optimizer = "ga",
+        optimizer: str | Optimizer = "auto",
         budget: int | None = None,
         threshold: float | None = None,
         progress: bool = False,
