@@ -1,5 +1,7 @@
 """Dominance and crowding for several objectives, all minimized and none NaN."""
 
+from typing import Any
+
 import numpy as np
 
 from metaheur.arrays import Floats, Integers, Mask
@@ -9,13 +11,7 @@ def nondominated(objectives: Floats) -> Mask:
     """Mark the rows that no row dominates; of equal rows, only the first."""
     import moocore
 
-    kept: Mask = moocore.is_nondominated(finite(objectives), keep_weakly=True)
-    (rows,) = kept.nonzero()
-    firsts = np.sort(objectives[:, 0].take(rows))
-    if np.count_nonzero(firsts[1:] == firsts[:-1]):
-        rows = rows[np.lexsort(objectives[rows].T)]
-        kept[rows[1:][(objectives[rows[1:]] == objectives[rows[:-1]]).all(axis=1)]] = False
-    return kept
+    return np.asarray(moocore.is_nondominated(finite(objectives)))
 
 
 def fronts(objectives: Floats) -> Integers:
@@ -27,17 +23,23 @@ def fronts(objectives: Floats) -> Integers:
 
 def crowding(objectives: Floats, front: Integers | None = None) -> Floats:
     """NSGA-II's crowding distance within each front, or among all; infinite at a front's ends."""
-    distance, ends = np.zeros(len(objectives)), np.array([0, len(objectives)])
+    distance = np.zeros(len(objectives))
+    # Once sorted, where each front begins and ends, and which front each row is in.
+    first: Any = 0
+    last: Any = -1
+    own: Any = 0
     if front is not None:
-        ends = np.unique(np.append(0, np.bincount(front).cumsum()))
-    first, last = ends[:-1], ends[1:] - 1
+        sizes = np.unique(front, return_counts=True)[1]
+        first, last = sizes.cumsum() - sizes, sizes.cumsum() - 1
+        own = np.arange(len(sizes)).repeat(sizes)
     for values in finite(objectives).T:
         order = values.argsort(kind="stable") if front is None else np.lexsort((values, front))
         ordered, gap = values.take(order), np.empty(len(order))
-        gap[1:-1] = ordered[2:] - ordered[:-2]
+        np.subtract(ordered[2:], ordered[:-2], out=gap[1:-1])
         gap[first] = gap[last] = np.inf
         span = ordered[last] - ordered[first]
-        distance[order] += gap / (span + (span == 0)).repeat(last - first + 1)
+        gap /= (span + (span == 0)).take(own)
+        distance[order] += gap
     return distance
 
 

@@ -95,7 +95,8 @@ class Scores:
     def beats(self, other: Scores) -> Mask:
         """Row by row, whether this is strictly better than `other`; with several, dominates it."""
         if self._plain:
-            return ~((self.values >= other.values) | self.failed)
+            mine = self.objectives[:, 0]
+            return np.asarray((mine == mine) > (mine >= other.objectives[:, 0]))  # NaN beats none.
         mine, theirs = self.violation, other.violation
         dominates = (self.objectives <= other.objectives).all(axis=1)
         dominates &= (self.objectives < other.objectives).any(axis=1)
@@ -112,7 +113,7 @@ class Scores:
     @property
     def _plain(self) -> bool:
         # With one objective and no constraints, NumPy's own order (NaN last) is the rule.
-        return self.objectives.shape[1] == 1 and not self.constrained
+        return self.objectives.shape[1] == 1 and not self.constraints.shape[1]
 
     def _keys(self) -> Floats:
         """The rule as sort keys of shape `(4, n)`, the most significant first."""

@@ -123,7 +123,7 @@ class Archive:
                 np.concatenate((old.genomes.take(stayed, axis=0), genomes.take(joined, axis=0))),
                 objectives,
                 np.concatenate((old.artifacts.take(stayed), _chosen(artifacts, joined.tolist()))),
-                tuple(float(each.min()) for each in objectives.T),
+                tuple(each.item(each.argmin()) for each in objectives.T),
                 violation,
                 before + int(joined[-1]) + 1,
             )

@@ -69,9 +69,12 @@ def simulated_binary_crossover(
     points = np.array(encoding.to_unit(first), order="C")
     places = _coin_flips(points.shape, rng).ravel().nonzero()[0] if half else np.arange(points.size)
     one, other = points.take(places), encoding.to_unit(second).take(places)
-    inward, swapped = _coin_flips((2, len(places)), rng) - 0.5
-    spread = np.exp(rng.standard_exponential(len(places)) * inward * (2 / (eta + 1)))
-    points.ravel()[places] = (one + other) / 2 + spread * swapped * (one - other)
+    # One draw gives three: on which side the child lies, whether between its parents, how far.
+    side = 4 * rng.random(len(places), dtype=np.float32) - 2
+    within = np.abs(side) - 1
+    power = np.log(np.abs(within) + 1e-9) / (eta + 1)
+    spread = np.copysign(np.exp(np.copysign(power, within)), side)
+    points.ravel()[places] = (one + other + spread * (one - other)) / 2
     return encoding.from_unit(points)
 
 

@@ -19,7 +19,7 @@ from metaheur_plugins.limits import one_objective, population_of
 Attraction: TypeAlias = Callable[[Floats, Floats], Integers]
 """From the points, best first, and a uniform draw for each: the row that each steps towards."""
 
-_FEWEST, _SLOTS, _GENERATIONS = 8, 5, 12
+_FEWEST, _SLOTS, _GENERATIONS = 8, 5, 16
 
 
 @attrs.frozen(kw_only=True)
@@ -66,24 +66,26 @@ class Differential(ABC):
             pool, scores = np.concatenate((pool[:n], pool[len(scores) :][:n])), scores[:n]
             if (np.ptp(pool[:n], axis=0) <= 1e-13 + cube.grain / 99).all():
                 return
-            rows = np.arange(n)
+            members, past, newcomers = np.arange(3 * n).reshape(3, n)
             for slots, noise, choices, heads, tails, chances in _draws(n, cube.size, rng):
                 points, (lengths, rates) = pool[:n], history.around(slots, noise)
                 trials = pool.take(attractors(points, choices), axis=0)  # current-to-pbest/1
                 trials += pool.take(heads, axis=0)
                 trials -= pool.take(tails, axis=0)
                 trials -= points
-                trials *= lengths[:, None] * (chances <= (rates[:, None] * 255).astype(np.uint8))
+                trials *= lengths[:, None]
+                trials *= chances <= (rates * 255).astype(np.uint8)[:, None]
                 trials += points
                 _bounce(trials, points)
 
                 tried = yield trials
                 new, old = relaxed(tried, spent), relaxed(scores, spent)
-                (better,), taken = new.beats(old).nonzero(), ~old.beats(new)
-                history.learn(lengths[better], rates[better])
-                scores = scores.replaced(taken, tried)
+                (better,), stayed = new.beats(old).nonzero(), old.beats(new)
+                history.learn(lengths.take(better), rates.take(better))
+                scores = tried.replaced(stayed, scores)
                 order = relaxed(scores, spent).order()
-                kept = np.concatenate(((rows + 2 * n * taken)[order], better, rows + n))[: 2 * n]
+                winners = np.where(stayed, members, newcomers).take(order)
+                kept = np.concatenate((winners, better, past[: n - len(better)]))
                 pool, scores = np.concatenate((pool, trials)).take(kept, axis=0), scores[order]
 
 
@@ -113,13 +115,13 @@ class _History:
 
     def around(self, slots: Integers, noise: Floats) -> Floats:
         """Lengths and rates from 0 to 1, near the means in these slots."""
-        return np.asarray(np.minimum(np.abs(self._means.take(slots, axis=1) + noise), 1))
+        return np.asarray(np.minimum(np.abs(self._means.take(slots, axis=1) + noise), 1.0))
 
     def learn(self, lengths: Floats, rates: Floats) -> None:
         """Successes count alike, whatever they gain, so the objective's scale does not matter."""
         if len(lengths):
-            self._means[0, self._next] = lengths @ lengths / (lengths.sum() or 1)
-            self._means[1, self._next] = rates.sum() / len(rates)
+            self._means[0, self._next] = lengths.dot(lengths) / (sum(lengths.tolist()) or 1)
+            self._means[1, self._next] = sum(rates.tolist()) / len(rates)
             self._next = (self._next + 1) % (_SLOTS - 1)
 
 
@@ -132,13 +134,15 @@ def _draws(n: int, size: int, rng: Generator) -> Iterator[tuple[NDArray[Any], ..
     chances = np.frombuffer(bytearray(rng.bytes(slots.size * size)), np.uint8)
     chances[np.arange(0, chances.size, size) + (forced.ravel() * size).astype(np.intp)] = 0
     # A difference runs from any member, past or present, to one that is more likely good.
-    slots, heads, tails = np.array([slots * _SLOTS, heads**1.5 * n, tails * 2 * n], np.intp)
+    slots, heads, tails = np.array(
+        [slots * _SLOTS, heads * np.sqrt(heads) * n, tails * 2 * n], np.intp
+    )
     return zip(slots, noise, choices, heads, tails, chances.reshape(*shape, size), strict=True)
 
 
 def _bounce(trials: Floats, points: Floats) -> None:
     """Where a step crosses a bound, go half of the way to it instead."""
-    (beyond,) = (np.abs(trials - 0.5) > 0.5).ravel().nonzero()
+    (beyond,) = ((trials < 0) | (trials > 1)).ravel().nonzero()
     if len(beyond):
         trials.put(beyond, (points.take(beyond) + (trials.take(beyond) > 0)) / 2)
 

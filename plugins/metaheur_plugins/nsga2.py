@@ -82,7 +82,7 @@ class NSGA2:
             kept = self._survivors(scores, n)
             genomes, scores = genomes.take(kept, axis=0), scores[kept]
             # A tournament of two, among rows that are sorted from the best.
-            parents = genomes.take((rng.random((2, 2, n)).min(axis=0) * n).astype(np.intp), axis=0)
+            parents = genomes.take((np.minimum(*rng.random((2, 2, n))) * n).astype(np.intp), axis=0)
             children = self._breed(parents[0], parents[1], task.encoding, rng)
             child_scores = yield children
             genomes = np.concatenate((children, genomes))
