@@ -123,3 +123,40 @@ def test_batches_keep_the_workers_busy(encoding):
 def test_population_sizes_its_batches_as_batch_does():
     box, auto = mh.Real(-5, 5, 4), mh.optimizer("auto", population=12)
     assert run(valley, box, auto, 900).history == run(valley, box, "auto", 900, batch=12).history
+
+
+def near(x):
+    return np.square(x - 0.3).sum(axis=1)
+
+
+@pytest.mark.parametrize(
+    ("objective", "bound", "options"),
+    [
+        (lambda X: np.where(near(X) < 1, near(X), np.nan), 5, {}),
+        (lambda X: np.log1p(near(X)), 1e5, {}),
+        (near, 5, {"constraints": lambda X: X[:, 0] - 4}),
+    ],
+)
+def test_a_good_start_is_refined_and_not_taken_for_noise(objective, bound, options):
+    box = mh.Real(-bound, bound, 10)
+    result = run(objective, box, "auto", 500, start=np.full(10, 0.35), **options)
+    assert result.value < 1e-3
+    assert "noisy" not in result.notes[0]
+
+
+def test_a_good_start_is_refined_among_integers():
+    goal = (hidden(20) * 200).round()
+    objective = lambda X: np.abs(X - goal).sum(axis=1)  # noqa: E731
+    assert run(objective, mh.Integer(-999, 999, 20), "auto", 1000, start=goal + 5).value < 20
+
+
+def test_noisy_bits_go_to_a_population():
+    rng = np.random.default_rng(1)
+    result = run(lambda X: X.sum(axis=1) + rng.normal(0, 2, len(X)), mh.Binary(40), "auto", 2000)
+    assert result.x.sum() <= 3
+    assert "noisy" in result.notes[0]
+
+
+@pytest.mark.parametrize("limits", [{"budget": 20_000}, {"budget": None, "time_limit": 1e6}])
+def test_a_short_patience_outlasts_the_survey(limits):
+    assert run(bowl, mh.Real(-5, 5, 80), "auto", patience=300, **limits).value < 1e-6

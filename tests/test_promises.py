@@ -23,3 +23,7 @@ def test_an_optimizer_keeps_every_promise(name):
 )
 def test_a_problem_keeps_every_promise(name):
     testing.check_problem(name)
+
+
+def test_a_small_continuous_encoding_can_be_checked():
+    testing.check_optimizer("ga", [mh.Real(0, 1, 5)])

@@ -210,3 +210,7 @@ def test_what_cannot_run_is_refused_before_any_evaluation(optimizer, options, me
     with pytest.raises((ValueError, TypeError), match=message):
         mh.minimize(objective, BOX, optimizer(), budget=99, start=[0] * 4, **options)
     assert not objective.seen
+
+
+def test_a_tiny_range_is_not_taken_for_one_point():
+    assert mh.minimize(np.sum, mh.Real(0, 1e-20, 3), "pymoo:ga", budget=300).evaluations == 300

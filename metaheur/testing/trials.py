@@ -95,7 +95,10 @@ class Distances:
         hidden = encoding.sample(1, self._rng).repeat(trial.objectives, axis=0)
         hidden[1:] = encoding.perturb(hidden[1:], 0.1, self._rng)
         self._hidden = encoding.embed(hidden)
+        # With several objectives, a continuous encoding has its least sum between their optima.
         self.floor = self.distances(hidden).sum(axis=1).min()
+        if encoding.levels is None:
+            self.floor = self._hidden.var(axis=0).sum() * len(hidden)
         sampled = encoding.sample(_SAMPLED_FOR_THRESHOLDS, self._rng)
         distances = self.distances(sampled)[:, 0]
         self._far = float(np.median(distances))

@@ -13,6 +13,7 @@ from metaheur.arrays import Floats, Genomes, Integers
 from metaheur.checks import choice, number, validator
 from metaheur_plugins.limits import population_of
 
+_MOST_VOLUMES = 4
 _SBX = partial(operators.simulated_binary_crossover, eta=30, half=True)
 
 
@@ -75,6 +76,11 @@ class NSGA2:
     crossover_rate: float = attrs.field(default=0.9, validator=validator(number, 0, 1))
 
     def search(self, task: Task, rng: Generator) -> Search:
+        if self.thinning == "hypervolume" and task.objectives > _MOST_VOLUMES:
+            raise ValueError(
+                f"exact hypervolumes in {task.objectives} objectives would take too long; "
+                "use thinning='shifted'"
+            )
         n = self.population or task.population()
         genomes = task.start(n, rng)
         scores = yield genomes

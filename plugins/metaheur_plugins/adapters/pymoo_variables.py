@@ -81,8 +81,10 @@ def fit(algorithm: Any, encoding: Encoding) -> View:
     repaired = type(getattr(algorithm, "repair", NoRepair())) is not NoRepair
     if repaired or not (chosen["sampling"] is None or _for_reals(chosen["sampling"])):
         return Native(encoding)
-    # PSO and others divide by each variable's range.
-    plain = isinstance(encoding, Real) and not encoding.log and (encoding.low < encoding.high).all()
+    # PSO and others divide by each variable's range, and pymoo's tolerances are absolute.
+    plain = (
+        isinstance(encoding, Real) and not encoding.log and min(encoding.high - encoding.low) > 1e-6
+    )
     return Native(encoding) if plain else Cube(encoding)
 
 

@@ -11,6 +11,7 @@ from metaheur import Scores, Search, Task
 from metaheur.arrays import Floats
 from metaheur_plugins.auto.coordinates import sweep
 from metaheur_plugins.auto.ledger import Ledger
+from metaheur_plugins.auto.nearby import around, refine
 from metaheur_plugins.auto.quasi_newton import Scale, descend
 from metaheur_plugins.cmaes import (
     CMAES,
@@ -26,7 +27,7 @@ from metaheur_plugins.standing import Standing
 
 # A gradient's probes and the curvature take the square of this many numbers.
 MOST_PROBED = 2000
-_MOST_ROUNDS = 500
+_MOST_ROUNDS, _SURVEYED = 500, 32
 
 
 @attrs.frozen
@@ -50,20 +51,20 @@ class _Portfolio:
 
     def search(self, note: Callable[[str], object]) -> PointSearch:
         ledger = self._ledger
-        middle = yield from self._survey()
-        if (yield from self._is_noisy(middle)):
-            note("auto: the objective is noisy, so CMA-ES runs with a large population")
-            yield from self._average_out(middle)
-        probing = (
-            self._size <= min(MOST_PROBED, ledger.left / 1.5)
-            and not self._cube.task.constraints
-            and self._scale.spread > 0
-        )
+        middle, anchored = yield from self._survey()
+        noisy = yield from self._is_noisy(middle)
+        probing = self._size <= min(MOST_PROBED, ledger.left / 1.5) and self._scale.spread > 0
+        probing = probing and not (noisy or self._cube.task.constraints)
         if probing:
             note("auto: a search along each axis, then BFGS and CMA-ES in turns")
-            yield from self._refine()
+            yield from self._probe()
         else:
-            note("auto: CMA-ES with restarts")
+            note(f"auto: {'the objective is noisy, so ' * noisy}CMA-ES runs alone")
+        if anchored:
+            search = refine(self._cube, ledger.best, self._rng)
+            yield from ledger.turn("nearby", search, ledger.left / 10 + 100 * self._size)
+        if noisy:
+            yield from self._average_out(ledger.best if anchored else middle)
 
         n, mean = 2.0 * usual_population(self._size), ledger.best
         while True:
@@ -74,29 +75,44 @@ class _Portfolio:
             while probing and self._descents_are_due():
                 yield from self._descend_afresh()
 
-    def _survey(self) -> Coroutine[Floats, Scores, Floats]:
-        """Sample until two scores differ. Returns the mean of the better half."""
+    def _survey(self) -> Coroutine[Floats, Scores, tuple[Floats, bool]]:
+        """Sample until two scores differ.
+
+        Returns the mean of the better half, and whether the best point is one that sampling would
+        not replace: a starting point, or one of few that do not fail.
+        """
         ledger, task = self._ledger, self._cube.task
-        n = task.filled(int(min(max(2 * self._size, 8), max(ledger.left / 10, 4), 200)))
+        n = task.filled(int(min(max(2 * self._size, 8), max(ledger.left / 10, 4), _SURVEYED)))
         points = self._cube.start(n, self._rng)
         scores = yield from ledger.evaluate("survey", points)
+        given = task.starts is not None and scores.best() < len(task.starts)
         while not scores.ranks().any():
-            n = task.filled(min(2 * n, 200))
+            n, given = task.filled(min(2 * n, 200)), False
             points = self._rng.random((n, self._size))
             scores = yield from ledger.evaluate("survey", points)
+        middle = points[scores.ranks() < n / 2].mean(axis=0)
         self._scale = Scale.of(scores.values)
-        return np.asarray(points[scores.ranks() < n / 2].mean(axis=0))
+        if sparse := not self._scale.spread:
+            near = yield from ledger.evaluate("survey", around(self._cube, ledger.best, self._rng))
+            self._scale = Scale.of(near.values)
+        return middle, given or sparse
 
     def _is_noisy(self, middle: Floats) -> Coroutine[Floats, Scores, bool]:
-        """Whether a point a hair's breadth from the best differs by more than a slope explains.
+        """Whether one point scores differently twice.
 
-        The `middle` is evaluated beside it, since in many variables it beats any sample.
+        Its twin, a hair's breadth away, is tried first, so that a smooth objective never sees a
+        repeat. The `middle` goes with it, since in many variables that beats any sample.
         """
-        first, twin = self._ledger.record.value, self._ledger.best * (1 - 1e-13)
-        again = (yield from self._ledger.evaluate("survey", np.array([twin, middle]))).values.item(
-            0
+        ledger = self._ledger
+        first, twin = ledger.record.value, ledger.best * (1 - 1e-13)
+        rounding = 1e-9 * self._scale.spread + 1e-14 * abs(first)
+        second = (yield from ledger.evaluate("survey", np.array([twin, middle]))).values.item(0)
+        if not abs(second - first) > rounding:
+            return False
+        return (
+            abs((yield from ledger.evaluate("survey", twin[None])).values.item() - second)
+            > rounding
         )
-        return abs(again - first) > 1e-9 * self._scale.spread + 1e-14 * abs(first)
 
     def _average_out(self, mean: Floats) -> PointSearch:
         """Differences and records mislead under noise, but a large population's mean does not."""
@@ -107,7 +123,7 @@ class _Portfolio:
             yield from self._ledger.turn("cmaes", search)
             mean, n = gaussian.mean.clip(0, 1), allowed_population(self._cube, 3 * n)
 
-    def _refine(self) -> PointSearch:
+    def _probe(self) -> PointSearch:
         ledger = self._ledger
         rounds = int(min(0.7 * ledger.left / self._size, _MOST_ROUNDS))
         if rounds >= 8:

@@ -13,6 +13,8 @@ from metaheur import Scores, Search, Task, advance
 from metaheur.arrays import Genomes
 from metaheur_plugins.standing import Standing
 
+_GUESS = 200  # Until a rate is known. Too low a guess costs less than too high a one.
+
 
 class Ledger:
     """What each method has cost and found. Its rows may be genomes or points of the cube.
@@ -38,7 +40,9 @@ class Ledger:
         if task.budget is not None:
             return task.budget * (1 - task.progress)
         done = task.progress - self._begun
-        return self.costs.total() * (1 - task.progress) / done if done > 0 and self.costs else 1e5
+        return (
+            self.costs.total() * (1 - task.progress) / done if done > 0 and self.costs else _GUESS
+        )
 
     def evaluate(self, method: str, rows: Genomes) -> Coroutine[Genomes, Scores, Scores]:
         """Have the rows scored, on the method's account."""

@@ -90,7 +90,7 @@ def _line_search(
 ) -> Coroutine[Floats, Scores, tuple[Floats | None, float]]:
     """The best of a few points along `way`, each placed by a parabola. `rate` is the slope."""
     best, lowest, length = None, value, 1 / max(float(np.abs(way).max()), 1)
-    for _ in range(_TRIES):
+    for tries in range(_TRIES):
         trial = (point + length * way).clip(0, 1)
         if (trial == (point if best is None else best)).all():
             break
@@ -103,6 +103,8 @@ def _line_search(
                 break
         elif best is not None:
             break
+        elif tries > 1:  # Parabolas have failed three times, so the scale is far smaller.
+            factor = 0
         length *= min(factor, 6) if factor > 0.05 else 0.05
     return best, lowest
 

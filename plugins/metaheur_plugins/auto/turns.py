@@ -1,15 +1,28 @@
 """`auto` on discrete, mixed and constrained tasks: each method runs for as long as it improves."""
 
 import math
+from collections.abc import Generator as Coroutine
+from itertools import count
 
 import numpy as np
 from numpy.random import Generator
 
-from metaheur import Binary, Categorical, Encoding, Optimizer, Search, Task, drive, operators
+from metaheur import (
+    Binary,
+    Categorical,
+    Encoding,
+    Optimizer,
+    Scores,
+    Search,
+    Task,
+    drive,
+    operators,
+)
 from metaheur.arrays import Genomes
 from metaheur_plugins.annealing import Annealing
 from metaheur_plugins.auto.continuous import RealVariables
 from metaheur_plugins.auto.ledger import Ledger
+from metaheur_plugins.auto.nearby import Nearby
 from metaheur_plugins.cmaes import CMAES
 from metaheur_plugins.cube import Axes
 from metaheur_plugins.de import DE
@@ -28,28 +41,35 @@ class Turns:
     def on_numbers(self) -> Search:
         """For variables whose values have an order."""
         self._task.note("auto: CMA-ES, differential evolution and local search in turns")
+        if self._task.starts is not None:
+            yield from self._turn(Nearby(), fresh=True, wait=50 + 20 * self._genes, share=0.7)
+            yield from self._turn(LocalSearch(), wait=50 + 10 * self._genes)
         while True:
             limit = self._ledger.left / 4 + 150 * self._genes
             yield from self._turn(CMAES(), fresh=True, wait=200 + 60 * self._genes, limit=limit)
             yield from self._polish()
             yield from self._turn(DE(), fresh=True, share=0.7)
-            yield from self._turn(CMAES(step=0.01), wait=200 + 60 * self._genes)
+            yield from self._turn(Nearby(), wait=200 + 60 * self._genes)
             yield from self._turn(LocalSearch(), wait=50 + 10 * self._genes)
 
     def on_anything(self) -> Search:
         """By the encoding's own moves."""
+        population = self._task.population()
+        if (yield from self._opens_noisy()):
+            self._task.note("auto: the objective is noisy, so a genetic algorithm runs alone")
+            while True:
+                yield from self._turn(GA(), fresh=True)
         self._task.note(
             f"auto: local search, {'differential evolution, ' if self._mostly_numbers else ''}"
             "a genetic algorithm and annealing in turns"
             + ", with the real variables refined between them"
             * bool(self._real.any())
         )
-        population = self._task.population()
         ga = GA(population=population, mutation_rate=0.6)
         if isinstance(self._task.encoding, Binary | Categorical):
             ga = GA(population=population, mutation_rate=0.6, crossover=_linked_crossover)
-        while True:
-            yield from self._turn(LocalSearch(), fresh=True, wait=50 + 10 * self._genes)
+        for cycle in count():
+            yield from self._turn(LocalSearch(), fresh=cycle > 0, wait=50 + 10 * self._genes)
             yield from self._polish()
             if self._mostly_numbers:
                 yield from self._turn(DE(), fresh=True, share=0.6)
@@ -58,11 +78,23 @@ class Turns:
             yield from self._polish()
             yield from self._turn(Annealing(), share=0.7)
 
+    def _opens_noisy(self) -> Coroutine[Genomes, Scores, bool]:
+        """Sample a few genomes, and tell whether the best scores differently a second time."""
+        task, ledger = self._task, self._ledger
+        n = task.filled(int(min(max(ledger.left / 4, 1), 10)))
+        yield from ledger.evaluate("survey", task.start(n, self._rng))
+        first = ledger.record.value
+        again = task.encoding.sample(task.filled(1), self._rng)
+        again[0] = ledger.best
+        return abs(
+            (yield from ledger.evaluate("survey", again)).values.item(0) - first
+        ) > 1e-9 * abs(first)
+
     def _polish(self) -> Search:
         """Search the real variables with the others held still."""
-        if 0 < (count := int(self._real.sum())) < self._genes:
-            share = min(0.3, 200 * count / max(self._ledger.left, 1))
-            yield from self._turn(RealVariables(quiet=True), share=share, wait=30 + 10 * count)
+        if 0 < (reals := int(self._real.sum())) < self._genes:
+            share = min(0.3, 200 * reals / max(self._ledger.left, 1))
+            yield from self._turn(RealVariables(quiet=True), share=share, wait=30 + 10 * reals)
 
     def _turn(
         self,
