@@ -145,7 +145,7 @@ def fit(data, x):
         ({"budget": 19}, "past the budget of 19"),
         ({"objective": partial(fit, pd.Series([1, 3])), "trust": "code"}, "other data.*args"),
         ({"objective": lambda x: 0}, "code has changed.*trust='code'"),
-        ({"constraints": sphere}, "constraints differs"),
+        ({"constraints": sphere}, "constraints was 0"),
     ],
 )
 def test_another_runs_journal_is_refused_by_name_and_left_as_it_was(change, message, journal):
@@ -250,6 +250,7 @@ def sql(path, statement):
         (lambda path: sql(path, "PRAGMA user_version = 2"), "format 2.*upgrade"),
         (lambda path: sql(path, "UPDATE evaluations SET genomes = x'00'"), "damaged"),
         (lambda path: path.write_bytes(path.read_bytes()[:9000]), "damaged"),
+        (lambda path: path.write_bytes(path.read_bytes()[:-8]), "damaged"),
     ],
 )
 def test_a_file_that_is_not_a_sound_journal_is_refused_and_left_as_it_was(spoil, message, journal):

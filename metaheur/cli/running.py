@@ -12,7 +12,7 @@ from metaheur.cli import long_runs
 from metaheur.cli.output import complain, plain, say, say_json
 from metaheur.engine.loop import optimize
 from metaheur.engine.settings import DEFAULT_OPTIMIZER, draw_seed
-from metaheur.engine.signals import catching_termination
+from metaheur.engine.signals import catching_signals
 from metaheur.errors import EvaluationError, Interrupted
 from metaheur.evaluation import Problem, Report
 from metaheur.result import Result
@@ -61,7 +61,10 @@ class RunCommand:
         optimizer = registry.optimizer(arguments.optimizer, **_options(arguments.optimizer_option))
         problem = _problem(arguments, seed)
         try:
-            with catching_termination(), long_runs.options(arguments) as options:
+            with (
+                catching_signals(arguments.workers is None),
+                long_runs.options(arguments) as options,
+            ):
                 result = optimize(
                     problem,
                     optimizer,

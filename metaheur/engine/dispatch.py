@@ -20,6 +20,7 @@ from metaheur.engine.attempt import Outcome, traceback_of
 from metaheur.engine.functions import PlainFunction
 from metaheur.engine.pieces import Piece
 from metaheur.engine.returns import BadReturnError
+from metaheur.engine.signals import swallowed
 from metaheur.engine.state import Engine
 from metaheur.errors import IdleWorkersWarning
 from metaheur.evaluation import Context, Problem
@@ -135,6 +136,8 @@ class Dispatcher:
     def _collect(self, future: Future[Any]) -> None:
         job = self._running[future]
         outcome = self._pool.outcome(future) or Outcome(0, None)
+        if (signalled := swallowed()) and not isinstance(outcome.error, KeyboardInterrupt):
+            outcome = Outcome(0, None, signalled)
         try:
             self._store(job, outcome)
         except BadReturnError as error:

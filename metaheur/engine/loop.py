@@ -21,7 +21,7 @@ from metaheur.engine.settings import (
     read_problem,
     read_settings,
 )
-from metaheur.engine.signals import catching_termination
+from metaheur.engine.signals import catching_signals
 from metaheur.engine.state import Engine
 from metaheur.evaluation import Context, Direction, Problem
 from metaheur.result import Result
@@ -60,7 +60,7 @@ def optimize(
         journal: a file in which to store each evaluation as it finishes.
         resume: go on from where the journal ends, or start it if there is none.
         trust: "code" accepts a journal's scores although the objective's code has changed, and
-            "all" although the values that it reads have too.
+            "all" although the values that it reads have too. A list names values to ignore.
 
     Raises:
         ValueError, TypeError: for a bad argument, before anything is evaluated.
@@ -81,7 +81,7 @@ def optimize(
         if settings.given & {"workers", "timeout", "journal"} or settings.retries is not None:
             from metaheur.workers.choice import open_pool
 
-            stack.enter_context(catching_termination())
+            stack.enter_context(catching_signals(settings.workers is None))
             pool = stack.enter_context(closing(open_pool(problem, settings)))
         engine = open_run(encoding, directions, constraints, optimizer, settings, problem)
         stack.callback(inside_run.reset, inside_run.set(True))

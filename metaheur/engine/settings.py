@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypedDict
 
 import numpy as np
@@ -41,7 +41,7 @@ class Options(TypedDict, total=False):
     timeout: float | None
     journal: str | os.PathLike[str] | None
     resume: bool
-    trust: Literal["code", "all"] | None
+    trust: str | Sequence[str] | None
 
 
 class Settings(NamedTuple):
@@ -63,7 +63,7 @@ class Settings(NamedTuple):
     timeout: float | None
     journal: str | os.PathLike[str] | None
     resume: bool
-    trust: str | None
+    trust: frozenset[str]
     source: Journal | None
     """The journal that was given as `start`."""
     given: frozenset[str]
@@ -105,8 +105,6 @@ def read_settings(options: Options, encoding: Encoding, problem: object = None) 
         raise TypeError(f"journal must be the path of a file, not {checks.brief(journal)}")
     if resume and journal is None:
         raise ValueError("resume needs the journal to go on with: journal='run.db' (--journal)")
-    if "trust" in given:
-        checks.choice("kind of trust", given["trust"], {"code": 0, "all": 1})
     start = given.get("start", getattr(problem, "start", None))
     source = start if hasattr(start, "bequeath") else None
     return Settings(
@@ -125,7 +123,7 @@ def read_settings(options: Options, encoding: Encoding, problem: object = None) 
         timeout=checked("timeout", checks.number, 0.001, 1e9),
         journal=journal,
         resume=resume,
-        trust=given.get("trust"),
+        trust=_read_trust(given.get("trust", ())),
         source=source,
         given=frozenset(given),
     )
@@ -168,6 +166,14 @@ def read_directions(directions: Iterable[str]) -> tuple[Direction, ...]:
 def draw_seed() -> int:
     """A seed from the operating system, short enough to retype and to survive JSON."""
     return int(np.random.SeedSequence().generate_state(1)[0])
+
+
+def _read_trust(trust: object) -> frozenset[str]:
+    if isinstance(trust, str):
+        return frozenset([checks.choice("kind of trust", trust, {"code": "code", "all": "all"})])
+    if not isinstance(trust, list | tuple) or not all(isinstance(each, str) for each in trust):
+        raise TypeError(f"trust must be 'code', 'all' or a list of names, not {trust!r}")
+    return frozenset(trust)
 
 
 def _count(name: str, value: object) -> int:

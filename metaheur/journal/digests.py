@@ -6,13 +6,18 @@ import copyreg
 import dis
 import hashlib
 import importlib.util
+import site
 import sys
+import sysconfig
 import warnings
 from contextlib import suppress
+from pathlib import Path
 from types import CodeType
 from typing import Any
 
 import numpy as np
+
+LIBRARIES = (sysconfig.get_path("stdlib"), site.getusersitepackages(), *site.getsitepackages())
 
 
 def digest(*parts: object) -> str:
@@ -36,13 +41,38 @@ def names_in(code: CodeType, *operations: str) -> list[str]:
     return sorted(own.union(*inner))
 
 
-def source_of(module: str) -> tuple[str, CodeType] | None:
-    """A module's file and code, if it has any. Only the packages that hold it are imported."""
+def sources_of(package: str) -> list[tuple[str, CodeType]]:
+    """The code of a user's module, or of each module in a package but the running script.
+
+    Nothing is imported.
+    """
+    found, script = [], getattr(sys.modules["__main__"], "__file__", None)
     with suppress(Exception):
-        spec: Any = importlib.util.find_spec(module)
-        if code := spec.loader.get_code(spec.name):
-            return spec.origin, code
-    return None
+        spec: Any = importlib.util.find_spec(package)
+        files = {package: Path(spec.origin)} if spec.origin else {}
+        for folder in map(Path, spec.submodule_search_locations or ()):
+            if not str(folder).startswith(LIBRARIES):
+                inner = sorted(folder.rglob("*.py"))
+                files |= {each.relative_to(folder.parent).as_posix(): each for each in inner}
+        for name, file in files.items():
+            if not str(file).startswith(LIBRARIES) and file != Path(script or "").resolve():
+                with suppress(SyntaxError, ValueError), warnings.catch_warnings(action="ignore"):
+                    found.append(
+                        (name, compile(file.read_bytes(), name, "exec", dont_inherit=True))
+                    )
+    return found
+
+
+def own_files() -> dict[Path, bytes]:
+    """The source of each imported module of the user's, other than the script."""
+    modules = (each for name, each in list(sys.modules.items()) if not name.endswith("main__"))
+    files = (vars(each).get("__file__") or "" for each in modules if hasattr(each, "__dict__"))
+    sources = {}
+    for file in files:
+        if file.endswith(".py") and not file.startswith(LIBRARIES):
+            with suppress(OSError):
+                sources[Path(file)] = Path(file).read_bytes()
+    return sources
 
 
 def as_arrays(value: Any) -> list[Any] | None:

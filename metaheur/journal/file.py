@@ -47,6 +47,10 @@ def connect(path: Path, name: str, mode: str) -> sqlite3.Connection:
                 return connection
             if _pragma(connection, "application_id") != APPLICATION_ID:
                 raise foreign
+            # SQLite reads the missing end of a last page as zeros, which would pass for scores.
+            mending = any(Path(f"{path}-{kind}").exists() for kind in ("wal", "journal"))
+            if path.stat().st_size % _pragma(connection, "page_size") and not mending:
+                raise JournalError(f"{name} is damaged: its end is cut off")
             if (version := _pragma(connection, "user_version")) != VERSION:
                 raise JournalError(
                     f"{name} is in format {version}, and this metaheur reads format {VERSION}; "

@@ -12,9 +12,7 @@ import inspect
 import io
 import logging
 import random
-import site
 import sys
-import sysconfig
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import PurePath
@@ -24,21 +22,21 @@ from typing import Any
 import numpy as np
 
 from metaheur.journal.digests import (
+    LIBRARIES,
     array_digest,
     as_arrays,
     code_digest,
     digest,
     names_in,
-    source_of,
+    sources_of,
     state_of,
 )
 
-_LIBRARIES = (sysconfig.get_path("stdlib"), site.getusersitepackages(), *site.getsitepackages())
 _NUMBERS = (bool, int, float, complex, type(None))
 _PLAIN = {*_NUMBERS, str, bytes}
 # What these hold differs from one process to the next, and decides no score.
 _OPAQUE = (io.IOBase, logging.Logger, random.Random, np.random.Generator, np.random.RandomState)
-_MOST_NAMED_PARTS, _NAMED_DEPTH, _DEPTH = 100, 6, 40
+_MOST_NAMED_PARTS, _NAMED_DEPTH, _DEPTH = 1000, 6, 40
 
 
 def name_of(value: Any) -> str:
@@ -66,6 +64,9 @@ class Fingerprint:
         self.values: dict[str, str] = {}
         self._package, self._reads_code = package, reads_code
         self._seen: dict[int, tuple[Any, str]] = {}
+        self._attributes: set[str] = set()
+        self._imported: set[str] = set()
+        self._modules: dict[ModuleType, set[str]] = {}
 
     def add(self, path: str, value: Any, depth: int = 0) -> None:
         """Note `value`, part by part as far as its parts have names."""
@@ -81,6 +82,17 @@ class Fingerprint:
                 return
         if whole := leaf or self._whole(value, depth):
             self.values[path] = whole
+
+    def add_modules(self) -> None:
+        """Note what the code may read from the user's modules that it can reach, by any way."""
+        while unread := [
+            (module, name)
+            for module, read in self._modules.items()
+            for name in sorted(self._attributes.intersection(vars(module)) - read)
+        ]:
+            for module, name in unread:
+                self._modules[module].add(name)
+                self.add(f"{module.__name__}.{name}", vars(module)[name])
 
     def pass_over(self, value: Any) -> None:
         """Let `value` count by its name alone, wherever it is met."""
@@ -105,6 +117,8 @@ class Fingerprint:
             return repr(value)
         if isinstance(value, str | bytes | PurePath):
             return "#" + digest(value if isinstance(value, bytes) else str(value))
+        if isinstance(value, ModuleType) and self._follows(value.__name__):
+            self._modules.setdefault(value, set())
         if isinstance(value, enum.Enum | ModuleType):
             return name_of(value)
         if isinstance(value, _OPAQUE):
@@ -147,7 +161,8 @@ class Fingerprint:
         # Numba's and functools' wrappers keep caches, beside the function that matters.
         with suppress(Exception):
             if callable(value) and (wrapped := inspect.unwrap(value)) is not value:
-                return "", {".wrapped": wrapped}
+                own = self.attributes(value) if self._follows(type(value).__module__) else {}
+                return "", {**own, ".wrapped": wrapped}
         return name_of(value), self.attributes(value)
 
     def attributes(self, value: Any) -> dict[str, Any]:
@@ -162,7 +177,8 @@ class Fingerprint:
                 for holder in ("__func__", "fget", "func"):
                     if inspect.ismethoddescriptor(member) or isinstance(member, property):
                         member = getattr(member, holder, member)
-                special = name.startswith(("__", "_abc_", "_is_")) and name != "__call__"
+                special = name.startswith(("__", "_abc_", "_is_"))
+                special &= name in ("__repr__", "__str__") or not isinstance(member, FunctionType)
                 if not (special or inspect.isdatadescriptor(member)):
                     members[f".{name}"] = member
                     if isinstance(member, FunctionType):  # One that is overridden may be called.
@@ -184,30 +200,18 @@ class Fingerprint:
         names = names_in(code, "LOAD_GLOBAL", "LOAD_NAME")
         used = {name: function.__globals__[name] for name in names if name in function.__globals__}
         self._read_imports(code)
-        names = names_in(code, "LOAD_ATTR", "LOAD_METHOD")
-        parts |= {
-            f".{k}": v for k, v in (used | defaults | (function.__kwdefaults__ or {})).items()
-        }
-        modules, followed = list(parts.items()), set()
-        for path, module in modules:
-            if (
-                isinstance(module, ModuleType)
-                and module not in followed
-                and self._follows(module.__name__)
-            ):
-                followed.add(module)
-                inner = {f"{path}.{k}": vars(module)[k] for k in names if k in vars(module)}
-                parts |= inner
-                modules += inner.items()
-        return "", parts
+        self._attributes.update(names_in(code, "LOAD_ATTR", "LOAD_METHOD"))
+        named = used | defaults | (function.__kwdefaults__ or {})
+        return "", parts | {f".{name}": each for name, each in named.items()}
 
     def _read_imports(self, code: CodeType) -> None:
-        """A module of the user's that a function imports for itself counts as a whole."""
-        for module in names_in(code, "IMPORT_NAME"):
-            package = module.partition(".")[0]
-            home = source_of(package) if self._follows(package) else None
-            if home and not home[0].startswith(_LIBRARIES) and (source := source_of(module)):
-                self.code[module] = code_digest(source[1])
+        """A module or package of the user's that a function imports for itself counts whole."""
+        for package in {name.partition(".")[0] for name in names_in(code, "IMPORT_NAME")}:
+            if package not in self._imported and self._follows(package):
+                self._imported.add(package)
+                for name, source in sources_of(package):
+                    self.code[name] = code_digest(source)
+                    self._read_imports(source)
 
     def _follows(self, module: str | None) -> bool:
         """Whether this module's code is the objective's own, and not a library's."""
@@ -215,4 +219,4 @@ class Fingerprint:
         if not self._reads_code or package == "metaheur" or package in sys.stdlib_module_names:
             return False
         file = getattr(sys.modules.get(module or ""), "__file__", None) or ""
-        return package in (self._package, "__main__") or not file.startswith(_LIBRARIES)
+        return package in (self._package, "__main__") or not file.startswith(LIBRARIES)

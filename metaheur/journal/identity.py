@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import re
 from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
@@ -45,6 +46,7 @@ class Subject:
         self.about: dict[str, Any] = {
             "problem": "ask and tell" if problem is None else kind,
             "directions": [each.value for each in directions],
+            "constraints": getattr(problem, "constraints", 0),
             "encoding": encodings.describe(encoding, self._foreign),
             "encoding_text": self._encoding_text(),
             "genes": genome.shape[1],
@@ -70,7 +72,7 @@ class Subject:
             for kind in _PRINTS
             for path, _ in self.about[kind].items() ^ now[kind].items()
             # Code counts if it is newly within reach, through an object that the run has made.
-            if (path in self.about[kind]) != (kind == "code")
+            if kind != "code" or path not in self.about[kind]
         }
 
     def check_run(self, stored: Stored, settings: Settings) -> None:
@@ -81,7 +83,9 @@ class Subject:
             names.append("start")
         found = [*self._other_problem(old), *_changes(old, new, names)]
         if old["optimizer"] == new["optimizer"]:
-            found += _changes(old["options"], new["options"], _steady(old, "options", new))
+            found += _changes(
+                old["options"], new["options"], _steady(old, "options", new, both=True)
+            )
         if found:
             raise JournalError(
                 f"{stored.name} holds another run: {_listed(found)}. Resume it as it was begun, "
@@ -90,20 +94,26 @@ class Subject:
         if stored.count() or stored.inherited():
             self.check_scores(stored, settings.trust)
 
-    def check_scores(self, stored: Stored, trust: str | None) -> None:
+    def check_scores(self, stored: Stored, trust: frozenset[str]) -> None:
         """Refuse a journal whose scores may not be this problem's."""
         old, new = stored.about, self.about
         if found := list(self._other_problem(old)):
             raise JournalError(f"{stored.name} holds another problem: {_listed(found)}")
-        values = list(_changes(old["values"], new["values"], _steady(old, "values", new)))
-        if values and trust != "all":
-            raise JournalError(
-                f"{stored.name} was written with other data or options: {_listed(values)}. Name "
-                "another file or, if its scores still hold, pass trust='all' (--trust all)"
-            )
+        if "all" in trust:
+            return
         edited = {name for name, _ in old["code"].items() ^ new["code"].items()}
         edited -= set(old["changing"])
-        if edited and trust is None:
+        # Edited code may well read other names, which is then part of that edit.
+        paths = _steady(old, "values", new, both=bool(edited))
+        paths = [path for path in paths if not any(_lies_in(path, name) for name in trust)]
+        if values := list(_changes(old["values"], new["values"], paths)):
+            first = values[0].partition(" ")[0]
+            raise JournalError(
+                f"{stored.name} was written with other data or options: {_listed(values)}. Name "
+                f"another file or, if its scores still hold, pass trust=[{first!r}] to ignore a "
+                "value, or trust='all' (--trust all)"
+            )
+        if edited and "code" not in trust:
             raise JournalError(
                 f"the objective's code has changed since {stored.name} was written (in "
                 f"{_listed(sorted(edited))}), so its scores may be stale. Name another file or, "
@@ -111,7 +121,7 @@ class Subject:
             )
 
     def _other_problem(self, old: Mapping[str, Any]) -> Iterator[str]:
-        yield from _changes(old, self.about, ["problem", "directions"])
+        yield from _changes(old, self.about, ["problem", "directions", "constraints"])
         if any(old[name] != self.about[name] for name in ("encoding", "genes", "dtype")):
             before, now = old["encoding_text"], self.about["encoding_text"]
             yield f"the encoding was {before}, and is {'another' if now == before else now}"
@@ -139,7 +149,6 @@ class Subject:
         elif declared is not None:
             found.add("problem", declared)
             found.add("code", type(problem))
-            found.values = {k: v for k, v in found.values.items() if k.startswith("problem")}
         elif problem is not None:
             found.pass_over(problem)
             for name, part in found.attributes(problem).items():
@@ -147,18 +156,31 @@ class Subject:
                     found.add(f"problem{name}", part)
         if declared is None or isinstance(problem, VectorizedFunction):
             found.add("encoding", self._foreign)
+        found.add_modules()
+        if declared is not None and not isinstance(problem, VectorizedFunction):
+            found.values = {k: v for k, v in found.values.items() if k.startswith("problem")}
         return dict(zip(_PRINTS, (found.code, found.values, options.values), strict=True))
 
 
-def _steady(old: Mapping[str, Any], kind: str, new: Mapping[str, Any]) -> list[str]:
-    """The values that both runs have, and that evaluating does not change."""
+def _steady(old: Mapping[str, Any], kind: str, new: Mapping[str, Any], both: bool) -> list[str]:
+    """The values of either run, or only of `both`, that evaluating does not change."""
+    paths = old[kind].keys() & new[kind].keys() if both else old[kind].keys() | new[kind].keys()
     changing = set(old["changing"])
-    return [path for path in old[kind] if path in new[kind] and path not in changing]
+    # A log or a cache that the run adds to may have grown between runs. A text key is an option.
+    grown = {path for path in paths if re.sub(r"\[[^'\"].*", "", path) in changing}
+    return sorted(paths - changing - (grown - (old[kind].keys() & new[kind].keys())))
+
+
+def _lies_in(path: str, name: str) -> bool:
+    """Whether `name`, such as `T0` or `args.budget`, is this value or holds it."""
+    return name != "code" and re.search(rf"(^|\.){re.escape(name)}($|[.\[])", path) is not None
 
 
 def _changes(old: Mapping[str, Any], new: Mapping[str, Any], names: list[str]) -> Iterator[str]:
     for name in names:
-        if old[name] != new[name]:
+        if name not in old or name not in new:
+            yield f"{name} is {'new' if name in new else 'gone'}"
+        elif old[name] != new[name]:
             before, now = (checks.brief(each[name]).strip("'") for each in (old, new))
             digested = "#" in (before[:1], now[:1])
             yield f"{name} differs" if digested else f"{name} was {before}, and is {now}"

@@ -96,7 +96,7 @@ class Journal:
         named = {short.get(name, name): column for name, column in variables.items()}
         return pd.DataFrame(named | columns, index=pd.Index(numbers, name="evaluation"))
 
-    def bequeath(self, subject: Subject, trust: str | None) -> Piece:
+    def bequeath(self, subject: Subject, trust: frozenset[str]) -> Piece:
         """The best points with their scores, for a new run on the same problem."""
         with self._opened(subject.problem) as stored:
             subject.check_scores(stored, trust)

@@ -208,6 +208,8 @@ class Writer:
     def _writing(self) -> Iterator[None]:
         try:
             yield
+        except sqlite3.IntegrityError as error:
+            raise JournalError(f"{self.name} is damaged: {error}") from error
         except sqlite3.Error as error:
             raise JournalError(
                 f"cannot write {self.name}: {error}. What it held is safe; if the disk or your "

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import uuid
-from concurrent.futures import Future
+from concurrent.futures import CancelledError, Future
 from contextlib import suppress
 from time import perf_counter
 from typing import Any
@@ -13,6 +13,7 @@ from distributed import KilledWorker, WorkerPlugin, get_worker
 
 from metaheur.engine.attempt import Outcome
 from metaheur.engine.settings import Settings
+from metaheur.errors import WorkerError
 from metaheur.evaluation import Context, Problem
 from metaheur.workers import messages
 from metaheur.workers.host import Host
@@ -70,6 +71,8 @@ class DaskPool(Pool):
             outcome = messages.unpack_outcome(future.result())
         except KilledWorker:
             return Outcome(0, None, WorkerDiedError("the Dask worker's process died"))
+        except CancelledError:
+            raise WorkerError("the Dask cluster has closed, or has cancelled a job") from None
         # A second job at each worker hides the way to the client and back. A long one is better
         # kept here, for whichever worker is free first.
         self._depth = 2 if self._unhurried and 0 < outcome.seconds < _SHORT_SECONDS else 1

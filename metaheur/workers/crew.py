@@ -6,6 +6,7 @@ import threading
 
 from metaheur.engine.attempt import Outcome
 from metaheur.errors import WorkerError
+from metaheur.journal.digests import own_files
 from metaheur.workers.messages import pack_outcome
 from metaheur.workers.pool import EvaluationTimeoutError, WorkerDiedError
 from metaheur.workers.process import Process
@@ -22,6 +23,7 @@ class Crew:
         self._busy: set[Process] = set()
         self._lock = threading.Lock()
         self._closed = False
+        self._sources = own_files()
 
     def answer(self, request: bytes) -> bytes:
         """The packed outcome for a packed context."""
@@ -63,6 +65,7 @@ class Crew:
             try:
                 if not loaded:
                     process.load(self._problem)
+                    self._refuse_edits()
                 if process.alive:
                     return process
             except WorkerError as error:
@@ -71,6 +74,12 @@ class Crew:
                     self._discard(process)
                     raise WorkerError(f"no worker could be started: {error}") from None
             self._discard(process)
+
+    def _refuse_edits(self) -> None:
+        """A new worker imports the user's modules afresh, and must not bring in other code."""
+        for file, source in own_files().items():
+            if source != self._sources.get(file, source):
+                raise WorkerError(f"{file} has been edited since the run began")
 
     def _discard(self, process: Process) -> None:
         process.close()

@@ -112,7 +112,7 @@ class Process:
                 children = descendants(self._process.pid) if self.alive else []
                 # The worker goes first, or it would take a child's death for a result.
                 kill_group(self._process.pid)
-                kill_all(children)
+                kill_all([*children, *_session(self._process.pid)])
                 self._process.wait()
                 self._killed = True
 
@@ -131,6 +131,16 @@ def descendants(pid: int) -> list[psutil.Process]:
         return psutil.Process(pid).children(recursive=True)
     except psutil.Error:
         return []
+
+
+def _session(leader: int) -> list[psutil.Process]:
+    """The processes in a worker's session, such as orphans that have a group of their own."""
+    found = []
+    for pid in psutil.pids() if sys.platform != "win32" else ():
+        with suppress(OSError, psutil.Error):
+            if os.getsid(pid) == leader:
+                found.append(psutil.Process(pid))
+    return found
 
 
 def kill_all(processes: Iterable[psutil.Process]) -> None:
