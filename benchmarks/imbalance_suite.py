@@ -42,10 +42,10 @@ def splits(y, seed):
 
 
 def fold(table, X, y, train, test, names):
+    # A first fit loads the compiled kernels, which is no part of the time.
+    EGFNMClassifier([2], folds=2).fit(np.arange(20.0)[:, None], np.arange(20) < 5)
     lines = []
     for name in names:
-        if not hasattr(fold, name):  # The first fit in a process loads the compiled kernels.
-            setattr(fold, name, MODELS[name]().fit(np.arange(20.0)[:, None], np.arange(20) < 5))
         begun = time.process_time()
         model = MODELS[name](random_state=0).fit(X[train], y[train])
         seconds, rare = time.process_time() - begun, model.predict_proba(X[test])[:, 1]
