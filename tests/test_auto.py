@@ -117,7 +117,7 @@ def test_a_time_limit_alone_is_enough():
 def test_batches_keep_the_workers_busy(encoding):
     sizes = []
     run(lambda X: sizes.append(len(X)) or valley(X), encoding, "auto", 4000, batch=16)
-    assert 4000 / (16 * np.ceil(np.array(sizes) / 16).sum()) > 0.9
+    assert 4000 / (16 * np.ceil(np.array(sizes) / 16).sum()) > 0.95
 
 
 def test_population_sizes_its_batches_as_batch_does():

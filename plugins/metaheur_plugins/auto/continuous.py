@@ -46,7 +46,7 @@ class _Portfolio:
 
     def __init__(self, cube: Cube, rng: Generator) -> None:
         self._cube, self._rng, self._size = cube, rng, cube.size
-        self._ledger = Ledger(cube.task, (CMAES().restarted(cube, rng) for _ in range(2)))
+        self._ledger = Ledger(cube.task, lambda: CMAES().restarted(cube, rng))
         self._scale = Scale(0.0, 0.0)
 
     def search(self, note: Callable[[str], object]) -> PointSearch:

@@ -2,8 +2,8 @@
 
 import math
 from collections import Counter, defaultdict
+from collections.abc import Callable
 from collections.abc import Generator as Coroutine
-from collections.abc import Iterable
 from contextlib import closing
 from typing import Any
 
@@ -21,17 +21,17 @@ class Ledger:
 
     Attributes:
         best: the best row of all, which stands at `record`.
-        fillers: searches that use the rest of any batch that is short of `task.batch`. It takes
-            two to be sure of filling it, since one may be at the end of its own batch.
+        filler: makes searches that use the rest of any batch that is short of `task.batch`. It
+            takes a few, since each may be at the end of its own batch.
     """
 
-    def __init__(self, task: Task, fillers: Iterable[Search] = ()) -> None:
+    def __init__(self, task: Task, filler: Callable[[], Search] | None = None) -> None:
         self.best: Genomes = np.empty(0)
         self.record = Standing()
         self.costs: Counter[str] = Counter()
         self.bests: dict[str, Standing] = defaultdict(Standing)
-        self._task, self._fillers = task, [_Queue(each) for each in fillers if task.batch > 1]
-        self._begun = task.progress
+        self._task, self._filler, self._begun = task, filler, task.progress
+        self._queues: list[_Queue] = []
 
     @property
     def left(self) -> float:
@@ -46,19 +46,21 @@ class Ledger:
 
     def evaluate(self, method: str, rows: Genomes) -> Coroutine[Genomes, Scores, Scores]:
         """Have the rows scored, on the method's account."""
-        own = len(rows)
-        for filler in self._fillers:
-            rows = np.concatenate((rows, filler.take(self._task.filled(own) - len(rows))))
+        own, used = len(rows), 0
+        while self._filler is not None and (spare := self._task.filled(own) - len(rows)):
+            if used == len(self._queues):
+                self._queues.append(_Queue(self._filler()))
+            rows, used = np.concatenate((rows, self._queues[used].take(spare))), used + 1
         scores = yield rows
         self.costs[method] += len(scores)
         row = scores.best()
         standing = Standing.of(scores, row)
         if standing < self.record or not self.best.size:
             self.best, self.record = rows[row], standing
-        if self._fillers:
+        if used:
             scores, rest = scores[:own], scores[own:]
-            for filler in self._fillers:
-                rest = filler.give(rest)
+            for queue in self._queues[:used]:
+                rest = queue.give(rest)
             standing = Standing.of(scores, scores.best())
         self.bests[method] = min(self.bests[method], standing)
         return scores

@@ -4,6 +4,7 @@ import math
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from copy import deepcopy
 from functools import cache
 from typing import Any, NamedTuple, TypeVar
 
@@ -14,10 +15,10 @@ from rich.console import Console
 from rich.progress import track
 from scipy.special import expit, softmax
 from sklearn import config_context
-from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import Pipeline
+from sklearn.tree import DecisionTreeClassifier
 from threadpoolctl import ThreadpoolController
 
 from metaheur.arrays import Floats, Integers
@@ -35,7 +36,7 @@ class Member(NamedTuple):
 
     def scores(self, inputs: Floats) -> Floats:
         """The estimators' mean probability of each class, of shape `(rows, classes)`."""
-        own = np.ascontiguousarray(inputs[:, : self.width], dtype=float)
+        own: Floats = np.ascontiguousarray(inputs[:, : self.width], _precision(self.estimators[0], ()))
         with config_context(assume_finite=True):
             total: Floats = sum(_probabilities(each, own) for each in self.estimators)  # type: ignore[assignment]
         return total / len(self.estimators)
@@ -65,17 +66,15 @@ def tanh_net(rows: int, rng: Generator) -> MLPClassifier:
 
 
 def trained(estimator: Any, inputs: Floats, codes: Integers, rng: Generator) -> Any:
-    """A fitted clone of `estimator`, with each of its seeds drawn from `rng`."""
+    """A fitted copy of the unfitted `estimator`, with each of its seeds drawn from `rng`."""
     seeds = [name for name in estimator.get_params() if name.split("__")[-1] == "random_state"]
-    fresh = clone(estimator).set_params(**{name: int(rng.integers(2**31)) for name in seeds})
+    fresh = deepcopy(estimator).set_params(**{name: int(rng.integers(2**31)) for name in seeds})
     with warnings.catch_warnings(), config_context(assume_finite=True):
         warnings.simplefilter("ignore", ConvergenceWarning)
         # scikit-learn turns Ctrl-C into this warning, and would go on with a half-trained net.
         warnings.filterwarnings("error", "Training interrupted by user")
-        # Only a net gains from float32. In a kernel model, its rounding can swamp the result.
-        last = fresh[-1] if isinstance(fresh, Pipeline) else fresh
         try:
-            fresh.fit(inputs if isinstance(last, MLPClassifier) else inputs.astype(float), codes)
+            fresh.fit(inputs.astype(_precision(fresh, (MLPClassifier,)), copy=False), codes)
         except UserWarning as warning:
             if isinstance(warning.__context__, KeyboardInterrupt):
                 raise KeyboardInterrupt from None
@@ -106,6 +105,12 @@ _thread_pools = cache(ThreadpoolController)
 def _on_one_thread(job: Callable[[], T]) -> T:
     with one_thread():
         return job()
+
+
+def _precision(estimator: Any, also_single: tuple[type, ...]) -> type:
+    """A tree works in float32, and a net trains faster in it. It can swamp a kernel model."""
+    last = estimator[-1] if isinstance(estimator, Pipeline) else estimator
+    return np.float32 if isinstance(last, (DecisionTreeClassifier, *also_single)) else float
 
 
 def _probabilities(estimator: Any, inputs: Floats) -> Floats:

@@ -27,11 +27,11 @@ def update(points: Floats, weights: Floats, centres: Floats, power: float) -> tu
         size = _closeness(points, begin, padded, block, pulls, spare[0])
         _raise(pulls, spare[0], power, True, spare[1], spare[2])
         # A membership is ratio**power / total, so its m-th power is the pull over total**m.
+        totals = spare[1, :size]
+        factors = weights[begin : begin + size] / (totals if power == 1 else totals ** (1 / power))
         for row in range(size):
-            total = spare[1, row]
-            factor = weights[begin + row] / (total if power == 1 else total ** (1 / power))
-            objective += factor * (1 / spare[0, row] - _TINY)
-            block[features, row] = factor / total
+            objective += factors[row] * (1 / spare[0, row] - _TINY)
+            block[features, row] = factors[row] / totals[row]
         block[features, size:] = 0
         for feature in range(features):
             for row in range(block.shape[1]):
