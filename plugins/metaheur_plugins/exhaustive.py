@@ -8,7 +8,7 @@ from numpy.random import Generator
 
 from metaheur import Search, Task
 from metaheur.arrays import Integers
-from metaheur.checks import integer, validator
+from metaheur_plugins.limits import population_of
 
 
 @attrs.frozen(kw_only=True)
@@ -19,9 +19,7 @@ class Exhaustive:
         population: how many to evaluate at a time. By default it grows with the budget.
     """
 
-    population: int | None = attrs.field(
-        default=None, validator=validator(integer, 1, 10**6, optional=True)
-    )
+    population: int | None = attrs.field(default=None, validator=population_of(1))
 
     def search(self, task: Task, rng: Generator) -> Search:
         levels = task.encoding.levels

@@ -13,6 +13,7 @@ from metaheur import Encoding, Search, Seen, Task, operators, survivors
 from metaheur.arrays import Genomes
 from metaheur.checks import choice, flag, integer, number, validator
 from metaheur.operators import CROSSOVERS, MUTATIONS, SELECTIONS, Crossover, Mutation, Selection
+from metaheur_plugins.limits import population_of
 
 _RETRIES = 4
 
@@ -34,9 +35,7 @@ class GA:
         avoid_repeats: change or drop a child that has been evaluated before.
     """
 
-    population: int | None = attrs.field(
-        default=None, validator=validator(integer, 2, 10**6, optional=True)
-    )
+    population: int | None = attrs.field(default=None, validator=population_of(2))
     selection: str | Selection = "tournament"
     crossover: str | Crossover = "native"
     mutation: str | Mutation = "native"

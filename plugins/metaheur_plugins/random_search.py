@@ -4,7 +4,7 @@ import attrs
 from numpy.random import Generator
 
 from metaheur import Search, Task
-from metaheur.checks import integer, validator
+from metaheur_plugins.limits import population_of
 
 
 @attrs.frozen(kw_only=True)
@@ -15,9 +15,7 @@ class RandomSearch:
         population: how many to evaluate at a time. By default it grows with the budget.
     """
 
-    population: int | None = attrs.field(
-        default=None, validator=validator(integer, 1, 10**6, optional=True)
-    )
+    population: int | None = attrs.field(default=None, validator=population_of(1))
 
     def search(self, task: Task, rng: Generator) -> Search:
         while True:

@@ -8,7 +8,8 @@ from numpy.random import Generator
 
 from metaheur import Encoding, Scores, Task
 from metaheur.arrays import Floats, Genomes, Integers, Mask, draw_below
-from metaheur.checks import integer, number, validator
+from metaheur.checks import number, validator
+from metaheur_plugins.limits import population_of
 
 PROBABILITY = validator(number, 0, 1)
 
@@ -81,9 +82,7 @@ def nearest_groups(points: Floats, means: Floats) -> tuple[Integers, Integers]:
 class StormOptions:
     """The size of a storm, and its shrinking step."""
 
-    population: int | None = attrs.field(
-        default=None, validator=validator(integer, 2, 10**6, optional=True)
-    )
+    population: int | None = attrs.field(default=None, validator=population_of(2))
     step: float = attrs.field(default=0.2, validator=validator(number, 0, 1))
     K: float | None = attrs.field(default=None, validator=validator(number, 1e-6, optional=True))
 

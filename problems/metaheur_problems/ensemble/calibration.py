@@ -24,7 +24,8 @@ class Calibration(NamedTuple):
         The slope is positive, so the rows keep their order. It is drawn weakly towards 1, which
         keeps it finite when the held-out classes do not overlap.
         """
-        logs, rows = np.log(scores + _FLOOR), np.arange(len(codes))
+        # Sums over the classes are several times faster when each is a column in memory.
+        logs, rows = np.asfortranarray(np.log(scores + _FLOOR)), np.arange(len(codes))
         weights = (priors / np.bincount(codes))[codes] * len(codes)
         units = np.sqrt(np.append(priors.min(), priors) * len(codes))
 

@@ -36,7 +36,9 @@ class Member(NamedTuple):
 
     def scores(self, inputs: Floats) -> Floats:
         """The estimators' mean probability of each class, of shape `(rows, classes)`."""
-        own: Floats = np.ascontiguousarray(inputs[:, : self.width], _precision(self.estimators[0], ()))
+        own: Floats = np.ascontiguousarray(
+            inputs[:, : self.width], _precision(self.estimators[0], ())
+        )
         with config_context(assume_finite=True):
             total: Floats = sum(_probabilities(each, own) for each in self.estimators)  # type: ignore[assignment]
         return total / len(self.estimators)

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
+from sklearn import config_context
 from sklearn.base import clone, is_classifier
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.kernel_approximation import Nystroem
@@ -35,12 +36,14 @@ class Recipe(NamedTuple):
         """Train on draws from these `rows`."""
         classes = [rows[codes[rows] == code] for code in range(codes.max() + 1)]
         estimators = []
-        for _ in range(self.draws):
+        for draw in range(self.draws):
             drawn = [
                 rng.choice(each, min(len(each), self.quota), replace=False) for each in classes
             ]
             own = np.sort(np.concatenate(drawn))
-            estimators.append(trained(self.estimator, inputs[own, : self.width], codes[own], rng))
+            seen = inputs.take(own, axis=0)[:, : self.width]
+            with config_context(skip_parameter_validation=draw > 0):
+                estimators.append(trained(self.estimator, seen, codes[own], rng))
         return Member(self.name, estimators, self.width)
 
 
