@@ -8,14 +8,20 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-import sklearn
 import skops.io
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from sklearn.ensemble import GradientBoostingClassifier, RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
+from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
 from metaheur_problems.ensemble import BalancedEnsembleClassifier, EGFNMClassifier
+from metaheur_problems.ensemble.flattening import flattened
+from metaheur_problems.ensemble.members import tanh_net, trained
+from metaheur_problems.ensemble.pool import default_pool
+from strategies import rngs
 from test_ensembles import QUICK, Memorizer, patients
 
 FIXTURES = Path(__file__).parent / "fixtures"
@@ -72,43 +78,81 @@ def test_a_member_that_could_not_be_loaded_is_refused_and_the_old_file_kept(tmp_
     assert (tmp_path / "model").read_text() == "old"
 
 
-def edited(edit):
-    with zipfile.ZipFile(fixture(BalancedEnsembleClassifier)) as archive:
-        document, members = json.loads(archive.read("model.json")), archive.read("members.skops")
-    document["scikit-learn"] = sklearn.__version__
-    objects = skops.io.loads(members, trusted=skops.io.get_untrusted_types(data=members))
-    edit(document, objects["fitted"])
-    buffer = io.BytesIO()
-    with zipfile.ZipFile(buffer, "w") as archive:
+def edited(source, edit):
+    """The file after `edit(document, arrays, others)`."""
+    with zipfile.ZipFile(source) as archive:
+        parts = {name: archive.read(name) for name in archive.namelist()}
+    document, packed = json.loads(parts.pop("model.json")), parts.pop("others.skops", None)
+    arrays = {name: np.load(io.BytesIO(content)) for name, content in parts.items()}
+    others = packed and skops.io.loads(packed, trusted=skops.io.get_untrusted_types(data=packed))
+    edit(document, arrays, others and others["fitted"])
+    with zipfile.ZipFile(buffer := io.BytesIO(), "w") as archive:
         archive.writestr("model.json", json.dumps(document))
-        archive.writestr("members.skops", skops.io.dumps(objects))
+        for name, array in arrays.items():
+            with archive.open(name, "w") as file:
+                np.save(file, array)
+        if others:
+            archive.writestr("others.skops", skops.io.dumps(others))
     return buffer.getvalue()
 
 
-def drift(document, fitted):
-    document["scikit-learn"] = "0.1"
-    fitted[-1][0].coef_ += 1
+def in_a_tree(part, place, value):
+    return lambda d, a, _: a[d["members"][0]["estimators"][0]["trees"][part]].put(place, value)
 
 
-@pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
 @pytest.mark.parametrize(
     ("edit", "message"),
     [
-        (lambda d, _: d.update(version=2), "upgrade metaheur"),
-        (lambda d, _: d.update(estimator="EGFNMClassifier"), "load it with that class"),
-        (lambda d, _: d.update(chosen=[9]), "damaged: a member's place"),
-        (lambda d, _: d["inputs"]["gains"].pop(), "damaged: its gains"),
-        (lambda _, f: f[0][0].tree_.children_left.put(0, 10**6), "points outside"),
-        (lambda _, f: f[0][0].tree_.children_right.put(0, 0), "points outside"),
-        (lambda _, f: f[1][0].tree_.feature.put(0, 999), "points outside"),
-        (lambda _, f: f[2][0]._predictors[0][0].nodes["left"].put(0, 999), "points outside"),
-        (drift, "needs scikit-learn 0.1.*do not score as they did"),
+        (lambda d, *_: d.update(version=2), "upgrade metaheur"),
+        (lambda d, *_: d.update(estimator="EGFNMClassifier"), "load it with that class"),
+        (lambda d, *_: d.update(chosen=[9]), "damaged: a member's place"),
+        (lambda d, *_: d["inputs"]["gains"].pop(), "damaged: its gains"),
+        (in_a_tree("links", 0, 999), "points outside"),
+        (in_a_tree("links", 1, 10**6), "points outside"),
+        (in_a_tree("links", 2, 0), "points outside"),
+        (in_a_tree("roots", 0, 10**6), "points outside"),
+        (in_a_tree("roots", 1, 1), "points outside"),
+        (lambda d, a, _: a.update({"arrays/0.npy": np.array([print])}), "damaged"),
     ],
 )
 def test_a_file_that_cannot_be_trusted_to_answer_rightly_is_refused(edit, message, tmp_path):
-    (tmp_path / "model").write_bytes(edited(edit))
+    (tmp_path / "model").write_bytes(edited(fixture(BalancedEnsembleClassifier), edit))
     with pytest.raises(ValueError, match=message):
         BalancedEnsembleClassifier.load(tmp_path / "model")
+
+
+def drift(document, arrays, others):
+    document["scikit-learn"] = "0.1"
+    others[-1].theta_ += 1
+
+
+@pytest.mark.parametrize(
+    ("edit", "message"),
+    [
+        (lambda d, a, others: others[0][0].tree_.children_left.put(0, 10**6), "points outside"),
+        (drift, "needs scikit-learn 0.1.*do not score as they did"),
+    ],
+)
+def test_a_users_members_are_checked_too(edit, message, tmp_path):
+    model = BalancedEnsembleClassifier([RandomForestClassifier(2), GaussianNB()], folds=2)
+    model.fit(X, Y).save(tmp_path / "model")
+    (tmp_path / "model").write_bytes(edited(tmp_path / "model", edit))
+    with pytest.raises(ValueError, match=message):
+        BalancedEnsembleClassifier.load(tmp_path / "model")
+
+
+@settings(max_examples=8)
+@given(st.integers(2, 4), st.integers(1, 6), rngs)
+def test_every_built_in_member_becomes_arrays_that_answer_as_it_does(classes, columns, rng):
+    inputs, codes = rng.normal(size=(400, columns)).astype(np.float32), np.arange(400) % classes
+    inputs[:, 0] += codes
+    pool = default_pool(np.bincount(codes[:120]), columns, columns, None)
+    for estimator in [*(each.estimator for each in pool), tanh_net(120, rng)]:
+        fitted = trained(estimator, inputs[:120], codes[:120], rng)
+        plain = flattened(fitted, inputs[:120])
+        assert plain is not fitted
+        expected = fitted.predict_proba(inputs.astype(float))
+        np.testing.assert_allclose(plain.predict_proba(inputs), expected, atol=1e-6)
 
 
 def test_a_cut_or_corrupted_file_is_refused(tmp_path):

@@ -17,6 +17,7 @@ from metaheur_problems.ensemble.balancing.linguistic import LinguisticFilter
 from metaheur_problems.ensemble.balancing.sampler import DRAWS, cluster_draw
 from metaheur_problems.ensemble.calibration import Calibration
 from metaheur_problems.ensemble.estimator import EnsembleClassifier
+from metaheur_problems.ensemble.flattening import flattened
 from metaheur_problems.ensemble.inputs import Inputs
 from metaheur_problems.ensemble.members import Member, run_jobs, tanh_net, trained
 from metaheur_problems.ensemble.model import Ensemble, SubsetSearch, rarest
@@ -103,8 +104,8 @@ class EGFNMClassifier(EnsembleClassifier):
             for count, own in zip(counts, rng.spawn(len(counts)), strict=True)
         ]
         pools = run_jobs(jobs, self.n_jobs, self.progress)
-        members = [member for pool, _ in pools for member in pool]
-        scores = np.concatenate([own for _, own in pools])
+        members = [member for pool, _, _ in pools for member in pool]
+        scores = np.concatenate([own for _, _, own in pools])
         groups = np.arange(len(members)).reshape(len(counts), -1)
 
         aucs, searches = np.empty(len(members)), []
@@ -132,7 +133,7 @@ class EGFNMClassifier(EnsembleClassifier):
             members=members,
             details={
                 "clusters": np.repeat(counts, groups.shape[1]).tolist(),
-                "layers": ["-".join(map(str, m.estimators[0].hidden_layer_sizes)) for m in members],
+                "layers": [each for _, layers, _ in pools for each in layers],
                 "auc": aucs.tolist(),
             },
             searches=searches,
@@ -179,8 +180,8 @@ def _nets(
     folds: int,
     draw: str,
     rng: Generator,
-) -> tuple[list[Member], Floats]:
-    """One number of clusters' nets, and their scores for the rare class on the held-out rows."""
+) -> tuple[list[Member], list[str], Floats]:
+    """One number of clusters' nets, their sizes, and their held-out scores for the rare class."""
     few, many = np.flatnonzero(codes == rare), np.flatnonzero(codes != rare)
     rows = np.append(few, many[cluster_draw(inputs[many], clusters, len(few), draw, rng)])
     folds = min(folds, len(few), len(many))
@@ -188,9 +189,10 @@ def _nets(
     if folds > 1:
         splitter = StratifiedKFold(folds, shuffle=True, random_state=int(rng.integers(2**32)))
         parts = [rows[kept] for kept, _ in splitter.split(rows, codes[rows])]
-    members = []
-    for fold, part in enumerate(parts, 1):
-        net = trained(tanh_net(len(part), rng), inputs[part], codes[part], rng)
-        members.append(Member(f"net {clusters}.{fold}", [net], inputs.shape[1]))
-    scores = [each.estimators[0].predict_proba(held_out)[:, rare] for each in members]
-    return members, np.array(scores)
+    nets = [trained(tanh_net(len(part), rng), inputs[part], codes[part], rng) for part in parts]
+    members = [
+        Member(f"net {clusters}.{fold}", [flattened(net, inputs)], inputs.shape[1])
+        for fold, net in enumerate(nets, 1)
+    ]
+    layers = ["-".join(map(str, net.hidden_layer_sizes)) for net in nets]
+    return members, layers, np.array([net.predict_proba(held_out)[:, rare] for net in nets])

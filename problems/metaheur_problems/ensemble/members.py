@@ -22,13 +22,14 @@ from sklearn.tree import DecisionTreeClassifier
 from threadpoolctl import ThreadpoolController
 
 from metaheur.arrays import Floats, Integers
+from metaheur_problems.ensemble.plain_models import Layers, Trees
 
 T = TypeVar("T")
 _EPOCHS, _FEWEST_STEPS = 10, 100
 
 
 class Member(NamedTuple):
-    """Fitted estimators that vote as one. They see the first `width` inputs."""
+    """Fitted estimators or plain models that vote as one. They see the first `width` inputs."""
 
     name: str
     estimators: list[Any]
@@ -36,9 +37,7 @@ class Member(NamedTuple):
 
     def scores(self, inputs: Floats) -> Floats:
         """The estimators' mean probability of each class, of shape `(rows, classes)`."""
-        own: Floats = np.ascontiguousarray(
-            inputs[:, : self.width], _precision(self.estimators[0], ())
-        )
+        own = np.ascontiguousarray(inputs[:, : self.width])
         with config_context(assume_finite=True):
             total: Floats = sum(_probabilities(each, own) for each in self.estimators)  # type: ignore[assignment]
         return total / len(self.estimators)
@@ -75,8 +74,11 @@ def trained(estimator: Any, inputs: Floats, codes: Integers, rng: Generator) -> 
         warnings.simplefilter("ignore", ConvergenceWarning)
         # scikit-learn turns Ctrl-C into this warning, and would go on with a half-trained net.
         warnings.filterwarnings("error", "Training interrupted by user")
+        # A tree works in float32, and a net trains faster in it. It can swamp a kernel model.
+        last = fresh[-1] if isinstance(fresh, Pipeline) else fresh
+        single = isinstance(last, DecisionTreeClassifier | MLPClassifier)
         try:
-            fresh.fit(inputs.astype(_precision(fresh, (MLPClassifier,)), copy=False), codes)
+            fresh.fit(inputs if single else inputs.astype(float), codes)
         except UserWarning as warning:
             if isinstance(warning.__context__, KeyboardInterrupt):
                 raise KeyboardInterrupt from None
@@ -109,13 +111,10 @@ def _on_one_thread(job: Callable[[], T]) -> T:
         return job()
 
 
-def _precision(estimator: Any, also_single: tuple[type, ...]) -> type:
-    """A tree works in float32, and a net trains faster in it. It can swamp a kernel model."""
-    last = estimator[-1] if isinstance(estimator, Pipeline) else estimator
-    return np.float32 if isinstance(last, (DecisionTreeClassifier, *also_single)) else float
-
-
 def _probabilities(estimator: Any, inputs: Floats) -> Floats:
+    if isinstance(estimator, Trees | Layers):
+        return estimator.predict_proba(inputs)
+    inputs = inputs.astype(float)
     if hasattr(estimator, "predict_proba"):
         return np.asarray(estimator.predict_proba(inputs), dtype=float)
     margins = np.asarray(estimator.decision_function(inputs), dtype=float)

@@ -18,6 +18,7 @@ from sklearn.tree import ExtraTreeClassifier
 
 from metaheur.arrays import Floats, Integers
 from metaheur.checks import brief
+from metaheur_problems.ensemble.flattening import flattened
 from metaheur_problems.ensemble.members import Member, net, trained
 
 COMPONENTS = 24
@@ -43,7 +44,7 @@ class Recipe(NamedTuple):
             own = np.sort(np.concatenate(drawn))
             seen = inputs.take(own, axis=0)[:, : self.width]
             with config_context(skip_parameter_validation=draw > 0):
-                estimators.append(trained(self.estimator, seen, codes[own], rng))
+                estimators.append(flattened(trained(self.estimator, seen, codes[own], rng), seen))
         return Member(self.name, estimators, self.width)
 
 
@@ -88,7 +89,7 @@ def default_pool(counts: Integers, columns: int, width: int, ratio: float | None
     )
     kernel = make_pipeline(
         Nystroem(gamma=0.3 / columns, n_components=min(rows(for_kernel), 120)),
-        LogisticRegression(C=30, solver="newton-cholesky" if len(counts) == 2 else "lbfgs"),
+        _logistic(30, solver="newton-cholesky" if len(counts) == 2 else "lbfgs"),
     )
     return [
         Recipe("trees", upright, quota(6, 15_000), columns, draws=10),
@@ -96,8 +97,15 @@ def default_pool(counts: Integers, columns: int, width: int, ratio: float | None
         Recipe("boosting", boosting, quota(20, 40_000), columns),
         Recipe("net", centred, for_net, width),
         Recipe("kernel", kernel, for_kernel, width),
-        Recipe("linear", LogisticRegression(C=3), quota(20, 20_000), columns),
+        Recipe("linear", _logistic(3), quota(20, 20_000), columns),
     ]
+
+
+def _logistic(variance: float, **options: Any) -> LogisticRegression:
+    """With this prior variance for its weights. From scikit-learn 1.10, `C` is `1 / alpha`."""
+    model = LogisticRegression(**options)
+    penalty = {"alpha": 1 / variance} if "alpha" in model.get_params() else {"C": variance}
+    return model.set_params(**penalty)
 
 
 def own_pool(

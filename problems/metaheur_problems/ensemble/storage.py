@@ -15,7 +15,7 @@ from sklearn.exceptions import InconsistentVersionWarning
 
 from metaheur.arrays import Floats
 from metaheur.checks import integer
-from metaheur_problems.ensemble import tree_check
+from metaheur_problems.ensemble import stored_members, tree_check
 from metaheur_problems.ensemble.calibration import Calibration
 from metaheur_problems.ensemble.inputs import Inputs, width
 from metaheur_problems.ensemble.members import Member, one_thread
@@ -27,7 +27,7 @@ from metaheur_problems.tables.document import Format, finite, read_columns, read
 FORMAT = Format("metaheur.ensemble", 1, "rare-event ensemble")
 MAX_BYTES = 4_000_000_000
 _SCALES = ("centres", "widths", "gains", "offsets")
-_PROBE_ROWS = 8
+_PROBE_ROWS, _OTHERS = 8, "others.skops"
 # skops does not know these, though they hold only numbers.
 _TRUSTED = [
     "sklearn.neural_network._stochastic_optimizers.AdamOptimizer",
@@ -44,7 +44,6 @@ def save(saved: Saved[Ensemble], estimator: str, path: str | os.PathLike[str]) -
         "scikit-learn": sklearn.__version__,
         "priors": model.priors,
         "inputs": {name: getattr(inputs, name) for name in ("flagged", *_SCALES, "rotation")},
-        "members": [{"name": each.name, "width": each.width} for each in model.members],
         "details": model.details,
         "searches": [each._asdict() for each in model.searches],
         "chosen": model.chosen,
@@ -52,14 +51,25 @@ def save(saved: Saved[Ensemble], estimator: str, path: str | os.PathLike[str]) -
         "calibration": model.calibration._asdict(),
         "probe": {"inputs": probe, "scores": _scores(model, probe)},
     }
+    buffer, others = io.BytesIO(), list[Any]()
     try:
-        fitted = [each.estimators for each in model.members]
-        members = skops.io.dumps({"fitted": fitted, "given": saved.parameters.get("members")})
-        buffer = io.BytesIO()
         with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+            document["members"] = [
+                each._asdict()
+                | {
+                    "estimators": [
+                        stored_members.write(e, archive, others) for e in each.estimators
+                    ]
+                }
+                for each in model.members
+            ]
             archive.writestr("model.json", json.dumps(document, default=np.ndarray.tolist))
-            archive.writestr("members.skops", members)
-        _read(buffer, "the copy", estimator, skops.io.get_untrusted_types(data=members))
+            trusted = []
+            if (given := saved.parameters.get("members")) is not None or others:
+                packed = skops.io.dumps({"fitted": others, "given": given})
+                archive.writestr(_OTHERS, packed)
+                trusted = skops.io.get_untrusted_types(data=packed)
+        _read(buffer, "the copy", estimator, trusted)
     except Exception as error:
         raise TypeError(f"skops cannot store one of the members: {error}") from error
     write_atomically(path, buffer.getvalue())
@@ -79,24 +89,28 @@ def load(
 
 
 def _read(file: Any, path: object, estimator: str, trusted: Sequence[str]) -> Saved[Ensemble]:
-    with reading(path), _opened(file) as archive:
-        text, members = archive.read("model.json"), archive.read("members.skops")
-    document = FORMAT.parse(text, path, estimator)
-    with reading(path), _opened(io.BytesIO(members)):
-        unknown = set(skops.io.get_untrusted_types(data=members)) - {*_TRUSTED, *trusted}
-    if unknown:
-        raise ValueError(
-            f"{path} holds types that may be unsafe to load: {sorted(unknown)}. If you trust "
-            "them, pass them to load as `trusted`"
-        )
-    fault = "is damaged"
-    if document.get("scikit-learn") != sklearn.__version__:
-        fault = f"needs scikit-learn {document.get('scikit-learn')}, with which it was saved"
-    # The probe shows whether another version of scikit-learn reads the members rightly.
+    with reading(path):
+        archive = _opened(file)
+        text = archive.read("model.json")
+        packed = archive.read(_OTHERS) if _OTHERS in archive.namelist() else None
+    document, fault = FORMAT.parse(text, path, estimator), "is damaged"
+    if packed is not None:
+        with reading(path), _opened(io.BytesIO(packed)):
+            unknown = set(skops.io.get_untrusted_types(data=packed)) - {*_TRUSTED, *trusted}
+        if unknown:
+            raise ValueError(
+                f"{path} holds types that may be unsafe to load: {sorted(unknown)}. If you trust "
+                "them, pass them to load as `trusted`"
+            )
+        if document.get("scikit-learn") != sklearn.__version__:
+            fault = f"needs scikit-learn {document.get('scikit-learn')}, with which it was saved"
+    # The probe shows whether another version of scikit-learn reads a user's members rightly.
     with reading(path, fault), warnings.catch_warnings():
         warnings.simplefilter("ignore", InconsistentVersionWarning)
-        objects = skops.io.loads(members, trusted=[*_TRUSTED, *trusted])
-        model = _model(document, objects["fitted"])
+        objects: Any = {"fitted": [], "given": None}
+        if packed is not None:
+            objects = skops.io.loads(packed, trusted=[*_TRUSTED, *trusted])
+        model = _model(document, archive, objects["fitted"])
         probe, expected = (np.array(document["probe"][k], float) for k in ("inputs", "scores"))
         if not np.allclose(_scores(model, probe), expected, rtol=0, atol=1e-5):
             raise ValueError("its members do not score as they did")
@@ -110,19 +124,18 @@ def _opened(file: Any) -> zipfile.ZipFile:
     return archive
 
 
-def _model(document: Mapping[str, Any], fitted: list[list[Any]]) -> Ensemble:
+def _model(document: Mapping[str, Any], archive: zipfile.ZipFile, others: list[Any]) -> Ensemble:
     features, classes = read_columns(document)
     stored = document["inputs"]
     flagged = tuple(integer("a flag", each, 0, len(features) - 1) for each in stored["flagged"])
     columns = width(features) + len(flagged)
     centres, widths, gains, offsets = (_array(stored, name, columns) for name in _SCALES)
     rotation = _array(stored, "rotation", columns, len(stored["rotation"][0]))
-    members = [
-        Member(str(each["name"]), own, integer("a width", each["width"], 1, sum(rotation.shape)))
-        for each, own in zip(document["members"], fitted, strict=True)
-    ]
-    for member in members:
-        tree_check.check(member.estimators, member.width)
+    members = []
+    for each in document["members"]:
+        seen = integer("a member's width", each["width"], 1, sum(rotation.shape))
+        fitted = [stored_members.read(own, archive, others, seen) for own in each["estimators"]]
+        members.append(Member(str(each["name"]), fitted, seen))
 
     def places(stored: list[int]) -> list[int]:
         integer("the size of a subset", len(stored), 1)
@@ -160,4 +173,4 @@ def _array(stored: Mapping[str, Any], name: str, *shape: int) -> Floats:
 
 def _scores(model: Ensemble, probe: Floats) -> Floats:
     with one_thread():
-        return np.array([each.scores(probe) for each in model.members])
+        return np.array([each.scores(probe.astype(np.float32)) for each in model.members])

@@ -25,11 +25,11 @@ def check(root: Any, width: int) -> None:
             if item.node_count != item.capacity:
                 raise ValueError("a tree has the wrong number of nodes")
             left = item.children_left
-            _check_nodes(left != -1, left, item.children_right, item.feature, inputs)
+            check_nodes(left != -1, left, item.children_right, item.feature, inputs)
         elif kind == TYPES[1]:
             nodes = item.nodes
             inner = nodes["is_leaf"] == 0
-            _check_nodes(inner, nodes["left"], nodes["right"], nodes["feature_idx"], inputs)
+            check_nodes(inner, nodes["left"], nodes["right"], nodes["feature_idx"], inputs)
             bitsets = nodes["bitset_idx"][inner & (nodes["is_categorical"] != 0)]
             if (bitsets >= len(item.raw_left_cat_bitsets)).any():
                 raise ValueError("a tree points outside its categories")
@@ -45,9 +45,10 @@ def check(root: Any, width: int) -> None:
             pending += [(each, own) for each in vars(item).values()]
 
 
-def _check_nodes(
+def check_nodes(
     inner: Mask, left: Integers, right: Integers, features: Integers, inputs: int
 ) -> None:
+    """Refuse nodes that could lead out of the tree, round in a circle, or past the inputs."""
     places = np.flatnonzero(inner)
     children, used = np.array([left[inner], right[inner]]), features[inner]
     forward = ((places < children) & (children < len(inner))).all()
