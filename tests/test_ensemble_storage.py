@@ -13,9 +13,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.ensemble import GradientBoostingClassifier, RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
-from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
+from sklearn.svm import LinearSVC
 
 from metaheur_problems.ensemble import BalancedEnsembleClassifier, EGFNMClassifier
 from metaheur_problems.ensemble.flattening import flattened
@@ -123,7 +123,7 @@ def test_a_file_that_cannot_be_trusted_to_answer_rightly_is_refused(edit, messag
 
 def drift(document, arrays, others):
     document["scikit-learn"] = "0.1"
-    others[-1].theta_ += 1
+    others[-1].coef_ += 1
 
 
 @pytest.mark.parametrize(
@@ -134,7 +134,7 @@ def drift(document, arrays, others):
     ],
 )
 def test_a_users_members_are_checked_too(edit, message, tmp_path):
-    model = BalancedEnsembleClassifier([RandomForestClassifier(2), GaussianNB()], folds=2)
+    model = BalancedEnsembleClassifier([RandomForestClassifier(2), LinearSVC()], folds=2)
     model.fit(X, Y).save(tmp_path / "model")
     (tmp_path / "model").write_bytes(edited(tmp_path / "model", edit))
     with pytest.raises(ValueError, match=message):

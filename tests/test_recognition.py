@@ -112,3 +112,9 @@ def test_sigterm_ends_the_programs_that_an_objective_in_this_process_has_started
     with pytest.raises(mh.Terminated):
         mh.minimize(solver, BOX, budget=9, on_error="skip")
     assert os.waitstatus_to_exitcode(os.waitpid(started[0], 0)[1]) == -signal.SIGKILL
+
+
+def test_an_attribute_that_python_adds_is_no_change(run):
+    script = "P = types.SimpleNamespace()\nif @ > 1: P.__signature__ = 1\nf = lambda x: id(P) * 0"
+    run(script, 1)
+    assert run(script, 2, budget=7).evaluations == 7

@@ -193,7 +193,7 @@ class Dispatcher:
         self._sizes[proposer.batches] = proposer.proposed
         if len(self._sizes) < _JUDGED_BATCHES:
             return
-        workers, sizes = self._pool.workers(), list(self._sizes.values())[1:]
+        workers, sizes = max(self._pool.workers(), 1), list(self._sizes.values())[1:]
         if sum(sizes) < 0.7 * workers * sum(math.ceil(size / workers) for size in sizes):
             fix = f"start the run with batch={workers} (--batch {workers}) and no fixed population"
             if batch >= workers:

@@ -167,7 +167,9 @@ class Fingerprint:
 
     def attributes(self, value: Any) -> dict[str, Any]:
         """An object's state, with those members of its class that are followed."""
-        own = {f".{name}": each for name, each in sorted(state_of(value).items())}
+        # Python adds attributes such as `__signature__` when they are first asked for.
+        state = sorted(state_of(value).items())
+        own = {f".{name}": each for name, each in state if not name.endswith("__")}
         return self._members(type(value)) | own
 
     def _members(self, kind: type) -> dict[str, Any]:
@@ -200,7 +202,8 @@ class Fingerprint:
         names = names_in(code, "LOAD_GLOBAL", "LOAD_NAME")
         used = {name: function.__globals__[name] for name in names if name in function.__globals__}
         self._read_imports(code)
-        self._attributes.update(names_in(code, "LOAD_ATTR", "LOAD_METHOD"))
+        names = names_in(code, "LOAD_ATTR", "LOAD_METHOD")
+        self._attributes.update(name for name in names if not name.endswith("__"))
         named = used | defaults | (function.__kwdefaults__ or {})
         return "", parts | {f".{name}": each for name, each in named.items()}
 
