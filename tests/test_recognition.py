@@ -115,6 +115,6 @@ def test_sigterm_ends_the_programs_that_an_objective_in_this_process_has_started
 
 
 def test_an_attribute_that_python_adds_is_no_change(run):
-    script = "P = types.SimpleNamespace()\nif @ > 1: P.__signature__ = 1\nf = lambda x: id(P) * 0"
+    script = "P = types.SimpleNamespace(k=0)\nif @ > 1: P.__signature__ = 1\nf = lambda x: P.k"
     run(script, 1)
     assert run(script, 2, budget=7).evaluations == 7

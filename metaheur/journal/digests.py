@@ -96,8 +96,10 @@ def state_of(value: Any) -> dict[str, Any]:
             state = object.__getstate__(value)
         if isinstance(state, tuple):  # It has slots.
             state = {**(state[0] or {}), **state[1]}
+        # Python adds attributes such as `__signature__` when they are first asked for.
+        state = {name: each for name, each in (state or {}).items() if not name.endswith("__")}
         if state or (hasattr(value, "__dict__") and kind.__new__ is object.__new__):
-            return dict(state or {})
+            return dict(state)
         reduce = copyreg.dispatch_table.get(kind)
         reduced: Any = reduce(value) if reduce else value.__reduce_ex__(4)
         return {"state": [*reduced[1:3], *(list(each or ()) for each in reduced[3:5])]}

@@ -167,9 +167,7 @@ class Fingerprint:
 
     def attributes(self, value: Any) -> dict[str, Any]:
         """An object's state, with those members of its class that are followed."""
-        # Python adds attributes such as `__signature__` when they are first asked for.
-        state = sorted(state_of(value).items())
-        own = {f".{name}": each for name, each in state if not name.endswith("__")}
+        own = {f".{name}": each for name, each in sorted(state_of(value).items())}
         return self._members(type(value)) | own
 
     def _members(self, kind: type) -> dict[str, Any]:
