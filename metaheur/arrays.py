@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
@@ -24,6 +25,11 @@ PerRow: TypeAlias = float | Floats
 def draw_below(limit: int | Integers, shape: int | tuple[int, ...], rng: Generator) -> Integers:
     """Uniform indices below `limit`. For a population, a third of the cost of `rng.integers`."""
     return (rng.random(shape) * limit).astype(np.intp)
+
+
+def combinations(levels: Integers | None) -> float:
+    """How many genomes an encoding with these `levels` has: capped at 2**100; infinite for None."""
+    return math.inf if levels is None else round(2 ** min(float(np.log2(levels).sum()), 100))
 
 
 def column(values: PerRow) -> Floats:

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Generator as Coroutine
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from metaheur import checks
-from metaheur.arrays import Genomes
+from metaheur.arrays import Genomes, combinations
 from metaheur.encodings.interface import example
 from metaheur.engine.cache import Cache
 from metaheur.engine.pieces import widened
@@ -58,8 +57,7 @@ class Proposer:
         self.pending = self._batch = self._example[:0]
         self.proposed = self.batches = self._repeats = 0
         self.ended: StopReason | None = None
-        levels = task.encoding.levels if cached else None
-        self._genomes = math.inf if levels is None else 2 ** min(np.log2(levels).sum(), 100)
+        self._genomes = combinations(task.encoding.levels if cached else None)
         self._begin(known)
         if starts is not None and known is None:
             self._search = self._after(starts, self._search)
@@ -137,7 +135,7 @@ class Proposer:
             return
         self._repeats += max(self.proposed, 1)
         # An optimizer that is about to return by itself is given the time to.
-        complete = self._cache is not None and len(self._cache) > self._genomes - 0.5
+        complete = self._cache is not None and len(self._cache) >= self._genomes
         if self._repeats >= (REPEATS_FOR_EACH_NEW if complete else MAX_REPEATS):
             self.ended = "exhausted"
 

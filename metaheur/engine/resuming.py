@@ -22,7 +22,7 @@ Begin: TypeAlias = Callable[[Settings, int | None, Population | None, int], Prop
 
 
 class _DivergedError(Exception):
-    """The search no longer proposes what the journal holds, after so many evaluations."""
+    """After so many evaluations, the search proposes other genomes than the journal holds."""
 
 
 def open_with_journals(subject: Subject, settings: Settings, begin: Begin) -> Engine:

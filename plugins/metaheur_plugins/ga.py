@@ -1,6 +1,5 @@
 """The genetic algorithm."""
 
-import math
 from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
@@ -10,7 +9,7 @@ import numpy as np
 from numpy.random import Generator
 
 from metaheur import Encoding, Search, Seen, Task, operators, survivors
-from metaheur.arrays import Genomes
+from metaheur.arrays import Genomes, combinations
 from metaheur.checks import choice, flag, integer, number, validator
 from metaheur.operators import CROSSOVERS, MUTATIONS, SELECTIONS, Crossover, Mutation, Selection
 from metaheur_plugins.limits import population_of
@@ -133,7 +132,7 @@ class _Novelty:
         # A continuous genome repeats only its recent ancestors, and a small memory is faster.
         self._seen = Seen(256 if levels is None else task.budget or 8192)
         self._enough = 0.75 if task.batch == 1 else 1  # A dropped child leaves a worker idle.
-        self._left = math.inf if levels is None else round(2 ** min(np.log2(levels).sum(), 100))
+        self._left = combinations(levels)
 
     def of(self, children: Genomes) -> Genomes:
         """Drop a few repeats, and change many until they are new. If none can be, they stand."""

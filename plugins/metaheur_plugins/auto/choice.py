@@ -1,13 +1,12 @@
 """Which methods suit a task."""
 
-import math
 from contextlib import closing
 
 import attrs
-import numpy as np
 from numpy.random import Generator
 
 from metaheur import Search, Task, advance
+from metaheur.arrays import combinations
 from metaheur_plugins.auto.continuous import RealVariables
 from metaheur_plugins.auto.small_spaces import each_once
 from metaheur_plugins.auto.turns import Turns
@@ -44,8 +43,7 @@ class Auto:
                 genomes = advance(search, scores)
 
     def _chosen(self, task: Task, rng: Generator) -> Search:
-        levels = task.encoding.levels
-        genomes = math.inf if levels is None else round(2 ** min(np.log2(levels).sum(), 100))
+        genomes = combinations(task.encoding.levels)
         if genomes <= min(task.budget or _COUNTED_WITHOUT_BUDGET, _MOST_COUNTED):
             task.note(f"auto: each of the {genomes:,} candidates is tried once")
             return each_once(task, int(genomes), rng)

@@ -4,6 +4,7 @@ import math
 from collections.abc import Generator as Coroutine
 from itertools import count
 
+import attrs
 import numpy as np
 from numpy.random import Generator
 
@@ -67,7 +68,7 @@ class Turns:
         )
         ga = GA(population=population, mutation_rate=0.6)
         if isinstance(self._task.encoding, Binary | Categorical):
-            ga = GA(population=population, mutation_rate=0.6, crossover=_linked_crossover)
+            ga = attrs.evolve(ga, crossover=_linked_crossover)
         for cycle in count():
             yield from self._turn(LocalSearch(), fresh=cycle > 0, wait=50 + 10 * self._genes)
             yield from self._polish()
