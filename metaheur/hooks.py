@@ -83,6 +83,15 @@ def metaheur_commands() -> Offers | None:
 
 
 @hookspec
+def metaheur_pages() -> Offers | None:
+    """Offer to show a kind of file for `metaheur report`, under a name such as `"model"`.
+
+    Each factory takes a `Path`. It returns a `metaheur.reports.page.Page`, or None if the file is
+    of another kind.
+    """
+
+
+@hookspec
 def metaheur_observer(run: RunStatus, progress: bool) -> Observer | None:
     """Offer to watch a run that is starting. `progress` is the user's keyword of that name.
 

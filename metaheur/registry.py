@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from metaheur.evaluation import Problem
     from metaheur.search import Optimizer
 
-Kind: TypeAlias = Literal["optimizer", "problem", "adapter", "command"]
+Kind: TypeAlias = Literal["optimizer", "problem", "adapter", "command", "page"]
 
 # A module may call sys.exit() while it is imported.
 BROKEN = (Exception, SystemExit)

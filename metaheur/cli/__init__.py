@@ -7,7 +7,6 @@ import warnings
 from collections.abc import Sequence
 
 from metaheur import __version__, checks
-from metaheur.cli.output import complain
 from metaheur.errors import (
     EvaluationError,
     IdleWorkersWarning,
@@ -17,6 +16,7 @@ from metaheur.errors import (
     Terminated,
 )
 from metaheur.registry import registry
+from metaheur.reports.terminal import complain
 
 USAGE_ERROR, RUN_ERROR, INTERRUPTED = 2, 1, 130
 

@@ -5,9 +5,9 @@ from argparse import ArgumentParser, Namespace
 from typing import Any
 
 from metaheur import checks
-from metaheur.cli.output import say, say_json
 from metaheur.errors import PluginError
 from metaheur.registry import Kind, registry
+from metaheur.reports.terminal import say, say_json
 
 _KINDS: tuple[Kind, ...] = ("optimizer", "problem")
 

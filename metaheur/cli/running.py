@@ -9,12 +9,12 @@ import numpy as np
 
 from metaheur import checks, registry
 from metaheur.cli import long_runs
-from metaheur.cli.output import complain, plain, say, say_json
 from metaheur.engine.loop import optimize
 from metaheur.engine.settings import DEFAULT_OPTIMIZER, draw_seed
 from metaheur.engine.signals import catching_signals
 from metaheur.errors import EvaluationError, Interrupted
 from metaheur.evaluation import Problem, Report
+from metaheur.reports.terminal import complain, plain, say, say_json
 from metaheur.result import Result
 
 _STOPS = {

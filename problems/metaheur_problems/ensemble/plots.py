@@ -13,8 +13,8 @@ from scipy.stats import binomtest
 from sklearn import metrics
 
 from metaheur.arrays import Floats, Mask
+from metaheur.reports.escapes import for_plot
 from metaheur_problems.ensemble.model import SubsetSearch
-from metaheur_problems.plot_text import plain
 
 Outcomes: TypeAlias = Mapping[str, tuple[Mask, Floats]]
 """For each class's name, which rows are in it and each row's probability of that."""
@@ -27,7 +27,7 @@ def plot_roc(outcomes: Outcomes) -> Figure:
     figure, axes = _panel("False alarms (1 - specificity)", "Found (sensitivity)")
     for name, (truth, probabilities) in outcomes.items():
         false, true, _ = metrics.roc_curve(truth, probabilities)
-        axes.plot(false, true, label=f"class {plain(name)}, AUC {metrics.auc(false, true):.3f}")
+        axes.plot(false, true, label=f"class {for_plot(name)}, AUC {metrics.auc(false, true):.3f}")
     axes.plot([0, 1], [0, 1], ":", color=_GREY, label="chance")
     axes.legend(loc="lower right")
     return figure
@@ -41,7 +41,7 @@ def plot_precision_recall(outcomes: Outcomes) -> Figure:
             truth, probabilities, drop_intermediate=True
         )
         average = metrics.average_precision_score(truth, probabilities)
-        label = f"class {plain(name)}, average precision {average:.3f}"
+        label = f"class {for_plot(name)}, average precision {average:.3f}"
         # The last point, a precision of 1 with no alarms, is only a convention.
         heights = np.append(precision[:-1], precision[-2])
         (line,) = axes.step(recall, heights, where="post", label=label)
@@ -65,7 +65,7 @@ def plot_calibration(outcomes: Outcomes) -> Figure:
         bounds = np.array([binomtest(*each).proportion_ci() for each in counts]).T
         errors = np.abs(bounds - means["event"].to_numpy())
         axes.errorbar(
-            means["predicted"], means["event"], errors, fmt="o-", label=f"class {plain(name)}"
+            means["predicted"], means["event"], errors, fmt="o-", label=f"class {for_plot(name)}"
         )
     top = max(axes.get_xlim()[1], axes.get_ylim()[1])
     axes.plot([0, top], [0, top], ":", color=_GREY, label="perfect")
@@ -99,7 +99,7 @@ def plot_members(members: pd.DataFrame) -> Figure:
     for chosen, label, colour in ((False, "left out", "white"), (True, "chosen", "C0")):
         rows = members["chosen"].to_numpy() == chosen
         axes.scatter(members["auc"][rows], lines[rows], c=colour, edgecolors="C0", label=label)
-    axes.set_yticks(range(len(labels)), [plain(each) for each in labels])
+    axes.set_yticks(range(len(labels)), [for_plot(each) for each in labels])
     axes.set_ylim(len(labels) - 0.5, -0.5)
     axes.ticklabel_format(axis="x", useOffset=False)
     axes.grid(axis="y", color="0.9")

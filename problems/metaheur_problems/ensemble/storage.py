@@ -15,12 +15,12 @@ from sklearn.exceptions import InconsistentVersionWarning
 
 from metaheur.arrays import Floats
 from metaheur.checks import integer
+from metaheur.files import write_atomically
 from metaheur_problems.ensemble import stored_members, tree_check
 from metaheur_problems.ensemble.calibration import Calibration
 from metaheur_problems.ensemble.inputs import Inputs, width
 from metaheur_problems.ensemble.members import Member, one_thread
 from metaheur_problems.ensemble.model import Ensemble, SubsetSearch
-from metaheur_problems.files import write_atomically
 from metaheur_problems.tables.classifier import Saved
 from metaheur_problems.tables.document import Format, finite, read_columns, read_saved, reading
 

@@ -10,9 +10,9 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from metaheur.arrays import Floats
+from metaheur.reports.escapes import for_plot
 from metaheur_problems.fuzzy.rules import RuleModel
 from metaheur_problems.fuzzy.sets import FuzzySet, degrees
-from metaheur_problems.plot_text import plain
 from metaheur_problems.tables.features import Feature
 
 _GREY = "0.85"
@@ -31,7 +31,7 @@ def plot_sets(model: RuleModel, values: Floats) -> Figure:
         axes, feature = figure.add_subplot(rows, columns, place + 1), model.features[index]
         draw = _draw_numbers if feature.categories is None else _draw_categories
         draw(axes, feature, [each for each in sets if each.feature == index], values)
-        axes.set_xlabel(plain(feature.name))
+        axes.set_xlabel(for_plot(feature.name))
         axes.spines[["top", "right"]].set_visible(False)
     if not used:
         figure.text(0.5, 0.5, "The model has no rules.", ha="center")
@@ -63,7 +63,7 @@ def _draw_numbers(axes: Axes, feature: Feature, sets: list[FuzzySet], values: Fl
     ]
     axes.legend(
         lines,
-        [plain(each.name) for each in sets],
+        [for_plot(each.name) for each in sets],
         loc="lower center",
         bbox_to_anchor=(0.5, 1),
         ncols=min(len(sets), 3),
@@ -80,7 +80,7 @@ def _draw_categories(axes: Axes, feature: Feature, sets: list[FuzzySet], values:
     axes.barh(range(len(codes)), counts, color=["C0" if code in named else _GREY for code in codes])
     names = [(feature.categories or ())[code] for code in codes]
     axes.set_yticks(
-        range(len(codes)), [plain(textwrap.fill(name, 18)) for name in names], fontsize="small"
+        range(len(codes)), [for_plot(textwrap.fill(name, 18)) for name in names], fontsize="small"
     )
     axes.invert_yaxis()
     axes.set_title("rows (blue: used in a rule)", fontsize="small")
@@ -105,6 +105,6 @@ def plot_rules(model: RuleModel) -> Figure:
             axes.xaxis.set_major_formatter(PercentFormatter(1))
         else:
             axes.margins(x=0.15)
-            axes.set_yticks(places, [plain(text) for text in texts], fontsize="small")
-    figure.supxlabel(plain(textwrap.fill(model.method(), 150)), fontsize="small")
+            axes.set_yticks(places, [for_plot(text) for text in texts], fontsize="small")
+    figure.supxlabel(for_plot(textwrap.fill(model.method(), 150)), fontsize="small")
     return figure

@@ -10,7 +10,7 @@ from typing import Any
 import attrs
 
 from metaheur.checks import choice, flag, integer, number
-from metaheur_problems.files import write_atomically
+from metaheur.files import write_atomically
 from metaheur_problems.fuzzy.rules import Condition, Rule, RuleModel
 from metaheur_problems.fuzzy.sets import FuzzySet
 from metaheur_problems.fuzzy.shapes import ARITY

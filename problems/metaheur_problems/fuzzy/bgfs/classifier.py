@@ -10,7 +10,7 @@ from numpy.random import Generator
 
 import metaheur as mh
 from metaheur.arrays import Floats
-from metaheur_problems.files import write_atomically
+from metaheur.files import write_atomically
 from metaheur_problems.fuzzy.bgfs.fis import fis_inputs, fis_text
 from metaheur_problems.fuzzy.bgfs.mamdani import MamdaniModel
 from metaheur_problems.fuzzy.bgfs.membership_search import MembershipSearch

@@ -2,21 +2,19 @@
 
 import json
 import math
-import re
 import sys
 from collections.abc import Mapping
 from typing import Any, TextIO
 
 import numpy as np
 
-# Names and labels come from users' files, and must not be able to drive the terminal.
-_CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
+from metaheur.reports.escapes import visible
 
 
 def say(text: str, stream: TextIO | None = None) -> None:
     """Print text, with control characters, and any that the stream cannot encode, spelled out."""
     stream = stream or sys.stdout
-    text = _CONTROL.sub(lambda match: repr(match.group())[1:-1], text)
+    text = visible(text)
     encoding = stream.encoding or "utf-8"
     print(text.encode(encoding, "backslashreplace").decode(encoding), file=stream)
 

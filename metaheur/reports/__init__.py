@@ -1,0 +1,1 @@
+"""Pages, tables and plots in which a user's words stay words."""

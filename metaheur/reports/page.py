@@ -1,0 +1,124 @@
+"""One HTML page that needs no other file, no network and no script."""
+
+from __future__ import annotations
+
+import base64
+import io
+import platform
+import warnings
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from html import escape
+from importlib import metadata, resources
+from typing import TYPE_CHECKING
+
+from metaheur.files import FilePath, write_atomically
+from metaheur.reports.escapes import visible
+from metaheur.reports.tables import spelled, tabulated
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from matplotlib.figure import Figure
+
+_POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
+_PANEL_INCHES = 4
+
+
+class Page:
+    """Built from the top down. Every argument is text, and none is read as HTML."""
+
+    def __init__(self, title: str) -> None:
+        self.title = title
+        self._parts: list[str] = []
+
+    def answer(self, text: str) -> None:
+        """What the reader came for, set apart."""
+        self._parts.append(f'<p class="answer">{_text(text)}</p>')
+
+    def heading(self, text: str) -> None:
+        self._parts.append(f"<h2>{_text(text)}</h2>")
+
+    def paragraph(self, text: str) -> None:
+        self._parts.append(f"<p>{_text(text)}</p>")
+
+    def note(self, text: str) -> None:
+        """A method or a caveat, in smaller type."""
+        self._parts.append(f'<p class="note">{_text(text)}</p>')
+
+    def items(self, lines: Iterable[str]) -> None:
+        self._parts.append(f"<ul>{''.join(f'<li>{_text(each)}</li>' for each in lines)}</ul>")
+
+    def verbatim(self, text: str) -> None:
+        """Text whose lines and spaces matter, such as a command."""
+        self._parts.append(f"<pre>{_text(text)}</pre>")
+
+    def facts(self, facts: Mapping[str, object]) -> None:
+        """Names and values, one pair to a line."""
+        pairs = (f"<dt>{_text(k)}</dt><dd>{_text(spelled(v, 6))}</dd>" for k, v in facts.items())
+        self._parts.append(f"<dl>{''.join(pairs)}</dl>")
+
+    def table(self, frame: pd.DataFrame, digits: int = 4) -> None:
+        """The frame without its index. On a narrow screen it scrolls by itself."""
+        self._parts.append(f'<div class="scroll">{tabulated(frame, "html", digits)}</div>')
+
+    def figures(self, captioned: Iterable[tuple[Figure, str]]) -> None:
+        """Figures with their captions, side by side where there is room. Each is then closed.
+
+        To be legible on a phone, a figure is one panel, at most about five inches wide.
+        """
+        drawn = [(figure.get_figwidth(), _figure(figure, caption)) for figure, caption in captioned]
+        large = " large" * any(width > _PANEL_INCHES for width, _ in drawn)
+        self._parts.append(f'<div class="figures{large}">{"".join(f for _, f in drawn)}</div>')
+
+    @contextmanager
+    def folded(self, title: str) -> Iterator[None]:
+        """What is added within the block is hidden until its title is clicked."""
+        self._parts.append(f"<details><summary>{_text(title)}</summary>")
+        yield
+        self._parts.append("</details>")
+
+    def html(self) -> str:
+        style = resources.files("metaheur.reports").joinpath("page.css").read_text("utf-8")
+        return "\n".join(
+            [
+                '<!DOCTYPE html><html lang="en"><head><meta charset="utf-8">',
+                '<meta name="viewport" content="width=device-width, initial-scale=1">',
+                f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}">',
+                f"<title>{_text(self.title)}</title><style>{style}</style></head>",
+                f"<body><main><h1>{_text(self.title)}</h1>",
+                *self._parts,
+                "</main></body></html>\n",
+            ]
+        )
+
+    def save(self, path: FilePath) -> None:
+        """Write the page, whole or not at all."""
+        write_atomically(path, self.html())
+
+
+def versions(*packages: str) -> dict[str, str]:
+    """The installed versions of metaheur, Python, NumPy and these packages."""
+    found = {name: metadata.version(name) for name in ("metaheur", "numpy", *packages)}
+    return found | {"Python": platform.python_version()}
+
+
+def _text(text: str) -> str:
+    return escape(visible(text))
+
+
+def _figure(figure: Figure, caption: str) -> str:
+    from matplotlib import pyplot, rc_context
+
+    drawing = io.BytesIO()
+    with (
+        rc_context({"svg.fonttype": "none", "svg.hashsalt": "metaheur"}),
+        warnings.catch_warnings(),
+    ):
+        warnings.filterwarnings("ignore", "Glyph .* missing")  # The browser's fonts draw the text.
+        figure.savefig(drawing, format="svg", metadata={"Date": None, "Creator": None})
+    pyplot.close(figure)
+    source = f"data:image/svg+xml;base64,{base64.b64encode(drawing.getvalue()).decode()}"
+    caption = _text(caption)
+    return (
+        f'<figure><img src="{source}" alt="{caption}"><figcaption>{caption}</figcaption></figure>'
+    )

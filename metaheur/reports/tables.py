@@ -1,0 +1,61 @@
+"""A DataFrame as people read it: in a terminal, a page, Markdown, LaTeX or a spreadsheet."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from html import escape
+from numbers import Integral, Real
+from typing import TYPE_CHECKING
+
+from metaheur.reports.escapes import for_latex, for_markdown, for_spreadsheet, visible
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+# tabulate's name for each style, and how a cell stays text in it.
+_STYLES: dict[str, tuple[str, Callable[[str], str]]] = {
+    "text": ("simple", visible),
+    "html": ("unsafehtml", lambda text: escape(visible(text))),
+    "markdown": ("pipe", for_markdown),
+    "latex": ("latex_raw", for_latex),
+}
+STYLES = (*_STYLES, "csv")
+
+
+def spelled(value: object, digits: int = 4) -> str:
+    """A cell for people: a number to so many significant digits, and nothing for a missing one."""
+    if value is None or (isinstance(value, Real) and math.isnan(value)):
+        return ""
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, Integral):
+        return f"{value:,}"
+    if isinstance(value, Real):
+        whole = 10**digits <= abs(float(value)) < 1e9
+        return f"{value:,.0f}" if whole else f"{value:.{digits}g}"
+    return str(value)
+
+
+def tabulated(frame: pd.DataFrame, style: str = "text", digits: int = 4) -> str:
+    """The frame without its index, in one of `STYLES`. CSV keeps every digit."""
+    if style == "csv":
+        safe = frame.rename(columns=_guarded).map(_guarded)
+        return safe.to_csv(index=False, lineterminator="\n")
+
+    from tabulate import tabulate
+
+    name, escaped = _STYLES[style]
+    rows = [[escaped(spelled(cell, digits)) for cell in row] for row in frame.astype(object).values]
+    aligned = ["right" if each.kind in "iuf" else "left" for each in frame.dtypes]
+    return tabulate(
+        rows,
+        [escaped(str(each)) for each in frame.columns],
+        name,
+        disable_numparse=True,
+        colalign=aligned if rows else None,
+    )
+
+
+def _guarded(cell: object) -> object:
+    return for_spreadsheet(cell) if isinstance(cell, str) else cell
