@@ -13,6 +13,7 @@ from metaheur.checks import brief, choice, suggestion
 from metaheur_problems.tables.cells import Column, as_numbers, as_text, holds_numbers
 from metaheur_problems.tables.csv_file import read_cells
 from metaheur_problems.tables.features import as_frame
+from metaheur_problems.tables.reading import Reading
 
 Data: TypeAlias = str | os.PathLike[str] | pd.DataFrame
 
@@ -27,6 +28,13 @@ class Table(NamedTuple):
     labels: NDArray[Any]
     unlabelled: int
     """How many rows were left out for having no label."""
+    target: str
+    left_out: dict[str, str]
+    """The columns that are not learnt from, each with the reason."""
+    notes: tuple[str, ...]
+    """Sentences about whatever the reader decided or dropped."""
+    layout: dict[str, Any]
+    """What reading another file in the same way needs to know of this one, ready for JSON."""
 
     def summary(self) -> str:
         """What was read, in a sentence."""
@@ -39,7 +47,13 @@ class Table(NamedTuple):
 
 
 def read_table(
-    data: Data | None, target: str | None = None, categories: str | Sequence[str] = ()
+    data: Data | None,
+    target: str | None = None,
+    categories: str | Sequence[str] = (),
+    *,
+    ignore: str | Sequence[str] = (),
+    keep: str | Sequence[str] = (),
+    reading: Reading | None = None,
 ) -> Table:
     """Read `data`, whose `target` column holds the labels.
 
@@ -64,8 +78,8 @@ def read_table(
     if target is None:
         raise ValueError(f"name the label column as the target {suggestion('', frame.columns)}")
     target = _column(str(target), frame)
-    named = str(categories).split(",") if isinstance(categories, str | int) else categories
-    categorical = {_column(str(name), frame) for name in named}
+    categorical = _columns(categories, frame)
+    left_out = dict.fromkeys(_columns(ignore, frame), "ignored on request")
 
     labelled = frame[as_text(frame[target]).notna().to_numpy()]
     if frame.shape[1] < 2 or labelled.empty:
@@ -74,13 +88,22 @@ def read_table(
         name: as_numbers(column)
         if name not in categorical and holds_numbers(column)
         else _one_spelling(column)
-        for name, column in labelled.drop(columns=target).items()
+        for name, column in labelled.drop(columns=[target, *left_out]).items()
     }
     return Table(
         pd.DataFrame(columns, index=labelled.index),
         _labels(labelled[target]),
         len(frame) - len(labelled),
+        target,
+        left_out,
+        (),
+        {"columns": list(frame.columns)},
     )
+
+
+def _columns(names: str | Sequence[str], frame: pd.DataFrame) -> list[str]:
+    listed = [names] if isinstance(names, str | int) else names
+    return [_column(name, frame) for each in listed for name in str(each).split(",")]
 
 
 def _bundled(name: str) -> pd.DataFrame:
