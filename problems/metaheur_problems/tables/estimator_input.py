@@ -14,7 +14,7 @@ from sklearn.utils.validation import validate_data
 from metaheur.arrays import Floats
 from metaheur.checks import integer
 from metaheur_problems.tables.features import as_frame
-from metaheur_problems.tables.reader import MAX_CLASSES
+from metaheur_problems.tables.limits import MAX_CLASSES
 
 
 def labelled_table(estimator: Any, X: Any, y: ArrayLike) -> tuple[pd.DataFrame, NDArray[Any]]:

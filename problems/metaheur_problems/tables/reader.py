@@ -1,24 +1,31 @@
-"""Reading a labelled table: a CSV file, a set bundled with scikit-learn, or a DataFrame."""
+"""Reading a labelled table: a file, a set bundled with scikit-learn, or a DataFrame."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from metaheur.checks import brief, choice, suggestion
-from metaheur_problems.tables.cells import Column, as_numbers, as_text, holds_numbers
-from metaheur_problems.tables.csv_file import read_cells
-from metaheur_problems.tables.features import as_frame
-from metaheur_problems.tables.reading import Reading
+from metaheur.arrays import Floats
+from metaheur.checks import brief, suggestion
+from metaheur_problems.tables import kinds, limits
+from metaheur_problems.tables.categories import as_categories, as_labels
+from metaheur_problems.tables.files.columnar import frame_grid
+from metaheur_problems.tables.files.formats import opened
+from metaheur_problems.tables.files.grid import ERRORS, Block, Cells, Grid, joined, mask
+from metaheur_problems.tables.names import Header
+from metaheur_problems.tables.numerals import Numerals, StrayCellError
+from metaheur_problems.tables.reading import Names, Reading, listed, option
 
 Data: TypeAlias = str | os.PathLike[str] | pd.DataFrame
 
 BUNDLED = ("breast_cancer", "digits", "iris", "wine")
-MAX_CLASSES = 100
 
 
 class Table(NamedTuple):
@@ -37,76 +44,115 @@ class Table(NamedTuple):
     """What reading another file in the same way needs to know of this one, ready for JSON."""
 
     def summary(self) -> str:
-        """What was read, in a sentence."""
-        left_out = f"; {self.unlabelled:,} with no label left out" * bool(self.unlabelled)
+        """What was read, in a few lines."""
+        unlabelled = f"; {self.unlabelled:,} with no label left out" * bool(self.unlabelled)
         rows, features = self.columns.shape
         classes = len(np.unique(self.labels))
-        summary = f"Read {rows:,} rows, {features} features and {classes} classes{left_out}."
-        text = self.columns.select_dtypes("category").columns
-        return summary + f"\nRead as categories: {', '.join(text)}." * bool(len(text))
+        lines = [f"Read {rows:,} rows, {features} features and {classes} classes{unlabelled}."]
+        if len(text := self.columns.select_dtypes("category").columns):
+            lines.append(f"Read as categories: {', '.join(text)}.")
+        if reasons := [f"{name} ({why})" for name, why in self.left_out.items()]:
+            lines.append(f"Not learnt from: {', '.join(reasons)}.")
+        return "\n".join([*lines, *self.notes])
 
 
 def read_table(
     data: Data | None,
-    target: str | None = None,
-    categories: str | Sequence[str] = (),
+    target: str | int | None = None,
+    categories: Names = (),
     *,
-    ignore: str | Sequence[str] = (),
-    keep: str | Sequence[str] = (),
+    ignore: Names = (),
+    keep: Names = (),
     reading: Reading | None = None,
 ) -> Table:
-    """Read `data`, whose `target` column holds the labels.
+    """Read `data`, whose `target` column holds the labels. Columns go by name or position.
 
-    `categories` names columns that are categories although they look like numbers.
+    Args:
+        categories: columns that are categories although they look like numbers.
+        ignore: columns not to learn from.
+        keep: columns to take as they are: even if they look like identifiers or dates, and with
+            categories that differ only in letter case kept apart.
     """
-    if data is None:
-        raise ValueError(f"this problem needs data: a CSV file, or one of {', '.join(BUNDLED)}")
-    if isinstance(data, pd.DataFrame):
-        frame = data
-    elif not isinstance(data, str | os.PathLike):
-        raise TypeError(f"data must be a path, a name or a DataFrame, not {brief(data)}")
-    elif data in BUNDLED and not Path(data).is_file():
-        frame, target = _bundled(str(data)), target or "class"
-    else:
-        path = Path(data).expanduser()
-        if not path.exists():
-            hint = suggestion(path.stem, BUNDLED)
-            raise ValueError(f"there is no file or bundled set {str(path)!r}; {hint}")
-        frame = read_cells(path)
+    reading = reading or Reading()
+    with _grid(data, reading, [] if target is None else [str(target)]) as grid:
+        header = Header([grid.name(place) for place in range(len(grid.names))])
+        target = _target(grid.target if target is None else str(target), header, grid)
+        block = _whole(grid)
+    categorical, ignored, kept = (
+        {header.find(name) for name in listed(names, header.names)}
+        for names in (categories, ignore, keep)
+    )
+    for name in header.names:
+        header.place(name)  # Refuses a name that is there twice.
+    if target in ignored:
+        raise ValueError(f"{target!r} is the target, so it cannot be ignored")
 
-    frame = as_frame(frame)
-    if target is None:
-        raise ValueError(f"name the label column as the target {suggestion('', frame.columns)}")
-    target = _column(str(target), frame)
-    categorical = _columns(categories, frame)
-    left_out = dict.fromkeys(_columns(ignore, frame), "ignored on request")
+    place = header.names.index(target)
+    labelled = block.without(mask(grid.cells(block, place, reading.missing).text.is_null()))
+    if not len(labelled):
+        raise ValueError(f"no row of {grid.source} has a {target!r}")
+    cells = [grid.cells(labelled, each, reading.missing) for each in range(len(header.names))]
+    answers = cells.pop(place)
+    numerals = Numerals(reading.decimal, grid.separator, reading.missing)
+    left_out = {name: "ignored on request" for name in header.names if name in ignored}
+    left_out |= _unnamed(grid, cells, ignored | kept | categorical)
+    values, unfit = _values(
+        [c for c in cells if c.name not in left_out], numerals, categorical, kept, grid
+    )
+    left_out |= unfit
+    if reading.footer is None:
+        _refuse_totals([each for each in values.values() if isinstance(each, np.ndarray)], answers)
+    labels = as_labels(answers, target in kept, grid.notes)
+    if not values:
+        reasons = "".join(f"; {name!r}: {why}" for name, why in list(left_out.items())[:5])
+        hint = f"; to use one, give {option('keep', 'NAME')}" * bool(reasons)
+        raise ValueError(
+            f"{grid.source} has no column besides {target!r} to learn from{reasons}{hint}"
+        )
 
-    labelled = frame[as_text(frame[target]).notna().to_numpy()]
-    if frame.shape[1] < 2 or labelled.empty:
-        raise ValueError(f"the table needs rows that have a {target!r}, and another column")
-    columns = {
-        name: as_numbers(column)
-        if name not in categorical and holds_numbers(column)
-        else _one_spelling(column)
-        for name, column in labelled.drop(columns=[target, *left_out]).items()
+    layout = {
+        "columns": header.names,
+        "headed": grid.headed,
+        "separator": grid.separator,
+        "decimal": numerals.mark,
+        "encoding": grid.encoding,
+        "missing": list(reading.missing),
+        "percent": [name for name, units in numerals.units.items() if "%" in units],
+        "exact": sorted(kept),
     }
     return Table(
-        pd.DataFrame(columns, index=labelled.index),
-        _labels(labelled[target]),
-        len(frame) - len(labelled),
+        pd.DataFrame(values, index=pd.Index(labelled.lines, name=grid.unit)),
+        labels,
+        len(block) - len(labelled),
         target,
-        left_out,
-        (),
-        {"columns": list(frame.columns)},
+        {name: left_out[name] for name in header.names if name in left_out},
+        (*grid.notes, *_notes(labelled, numerals, unfit)),
+        layout,
     )
 
 
-def _columns(names: str | Sequence[str], frame: pd.DataFrame) -> list[str]:
-    listed = [names] if isinstance(names, str | int) else names
-    return [_column(name, frame) for each in listed for name in str(each).split(",")]
+@contextmanager
+def _grid(data: Data | None, reading: Reading, expected: list[str]) -> Iterator[Grid]:
+    if data is None:
+        raise ValueError(f"this problem needs data: a file, or one of {', '.join(BUNDLED)}")
+    if isinstance(data, pd.DataFrame):
+        yield frame_grid(data)
+    elif not isinstance(data, str | os.PathLike):
+        raise TypeError(f"data must be a path, a name or a DataFrame, not {brief(data)}")
+    elif data in BUNDLED and not Path(data).is_file():
+        grid = frame_grid(bundled(str(data)))
+        grid.target = "class"
+        yield grid
+    elif data != "-" and not Path(data).expanduser().exists():
+        hint = suggestion(Path(data).stem, BUNDLED)
+        raise ValueError(f"there is no file or bundled set {str(data)!r}; {hint}")
+    else:
+        with opened(data, reading, expected, whole=True) as grid:
+            yield grid
 
 
-def _bundled(name: str) -> pd.DataFrame:
+def bundled(name: str) -> pd.DataFrame:
+    """One of `BUNDLED`, with its labels in the column "class"."""
     from sklearn import datasets
 
     bunch = getattr(datasets, f"load_{name}")(as_frame=True)
@@ -114,33 +160,100 @@ def _bundled(name: str) -> pd.DataFrame:
     return frame
 
 
-def _column(name: str, frame: pd.DataFrame) -> str:
-    """The column of that name, or the only one that differs from it just in letter case."""
-    alike = [each for each in frame.columns if each.casefold() == name.strip().casefold()]
-    return alike[0] if len(alike) == 1 else choice("column", name, {n: n for n in frame.columns})
-
-
-def _one_spelling(column: Column) -> Column:
-    """Categories, with those that differ only in letter case given their commonest spelling."""
-    text = as_text(column)
-    commonest: dict[str, str] = {}
-    for name in text.value_counts().index:
-        commonest.setdefault(name.casefold(), name)
-    return text.map(lambda name: commonest[name.casefold()], na_action="ignore").astype("category")
-
-
-def _labels(column: Column) -> NDArray[Any]:
-    labels = _one_spelling(column).to_numpy(dtype=str)
-    distinct, codes = np.unique(labels, return_inverse=True)
-    numbers = np.asarray(pd.to_numeric(distinct.astype(object), errors="coerce"))
-    if np.isfinite(numbers).all() and (numbers == np.rint(numbers)).all():
-        labels = numbers.astype(np.int64)[codes]
-    classes = len(np.unique(labels))
-    if classes == 1:
-        raise ValueError(f"every row has the same {column.name!r}, so there is nothing to learn")
-    if classes > MAX_CLASSES or classes > max(10, len(labels) / 3):
+def _target(name: str | None, header: Header, grid: Grid) -> str:
+    if (
+        not grid.headed
+        and not (name or "").lstrip("-").isdigit()
+        and name not in ("first", "last", *header.names)
+    ):
         raise ValueError(
-            f"the target {column.name!r} has {classes:,} different values in {len(labels):,} rows; "
-            f"it must hold class labels (at most {MAX_CLASSES}), not measurements"
+            f"{grid.source} seems not to name its columns, so give the target's position, from 1 "
+            f"to {len(header.names)}; if it does, give {option('header', 'true')}"
         )
-    return labels
+    if name is None:
+        raise ValueError(f"name the label column as the target {suggestion('', header.names)}")
+    return header.find(name)
+
+
+def _whole(grid: Grid) -> Block:
+    blocks, rows, size = [], 0, 0
+    for block in grid.blocks:
+        blocks.append(block)
+        rows, size = rows + len(block), size + sum(column.nbytes for column in block.columns)
+        limits.within(rows, limits.MAX_ROWS, "rows", grid.source)
+        limits.within(rows * len(grid.names), limits.MAX_CELLS, "cells", grid.source)
+        limits.within(size, 2 * limits.MAX_BYTES, "bytes in memory", grid.source)
+    if not rows:
+        raise ValueError(f"{grid.source} has no rows under its column names")
+    return joined(blocks)
+
+
+def _unnamed(grid: Grid, cells: list[Cells], settled: Collection[str]) -> dict[str, str]:
+    """pandas and R write row names in a first column with no name, and people write remarks."""
+    unnamed = {grid.name(place) for place, name in enumerate(grid.names) if not name}
+    found = [each for each in cells if grid.headed and each.name in unnamed - set(settled)]
+    for each in found:
+        if each.name != "column 1" and 2 * each.text.null_count < len(each.text):
+            raise ValueError(
+                f"{each.name} of {grid.source} has no name; name it, or give "
+                f"{option('ignore', each.name.split()[-1])} or --keep"
+            )
+    return {each.name: "has no name" for each in found}
+
+
+def _values(
+    columns: list[Cells], numerals: Numerals, categorical: set[str], kept: set[str], grid: Grid
+) -> tuple[dict[str, Any], dict[str, str]]:
+    """The columns to learn from, and why the others are not."""
+    unfit = {
+        c.name: why
+        for c in columns
+        if c.name not in kept | categorical and (why := kinds.why_not_cells(c))
+    }
+    columns = [each for each in columns if each.name not in unfit]
+    numeric = [
+        c for c in columns if c.name not in categorical | grid.categorical and kinds.is_numeric(c)
+    ]
+    try:
+        numbers = dict(zip((c.name for c in numeric), numerals.read(numeric), strict=True))
+    except StrayCellError as error:
+        raise ValueError(
+            f"{error}; for the whole column, there are --categories and --ignore"
+        ) from None
+    values: dict[str, Any] = {}
+    for each in columns:
+        found = numbers.get(each.name)
+        why = kinds.why_not_text(each) if found is None else kinds.why_not_numbers(each, found)
+        if why and each.name not in kept | categorical:
+            unfit[each.name] = why
+        else:
+            values[each.name] = (
+                as_categories(each, each.name in kept, grid.notes) if found is None else found
+            )
+    return values, unfit
+
+
+def _refuse_totals(columns: list[Floats], labels: Cells) -> None:
+    """A row of sums that does not say so would add a class, and stretch every column's range."""
+    sums = [
+        np.isclose(each[-1], np.nansum(each[:-1]), rtol=1e-4)
+        for each in columns
+        if np.count_nonzero(each[:-1] > 0) > 4
+    ]
+    if 2 * sum(sums) > len(sums):
+        raise ValueError(
+            f"{labels.unit} {labels.lines[-1]} holds the sums of the rows above it; to leave it "
+            f"out, give {option('footer', 1)}, and to keep it, 0"
+        )
+
+
+def _notes(block: Block, numerals: Numerals, unfit: dict[str, str]) -> Iterator[str]:
+    errors = pa.array([each.upper() for each in ERRORS])
+    if count := sum(pc.is_in(column, errors).true_count for column in block.columns):
+        yield f"Read {count:,} spreadsheet error(s), such as #DIV/0!, as empty cells."
+    if any("," in marks for marks in numerals.marks.values()):
+        yield "Read commas as decimal marks, so 1,5 is 1.5."
+    if any("%" in units for units in numerals.units.values()):
+        yield "Read percentages as fractions, so 15% is 0.15."
+    if "an identifier" in unfit.values():
+        yield f"To learn from a column that looks like an identifier, give {option('keep', 'NAME')}."

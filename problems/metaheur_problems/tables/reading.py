@@ -1,19 +1,69 @@
 """The options that settle how a file is read."""
 
-from collections.abc import Sequence
+import io
+from collections.abc import Iterable
+from typing import TypeAlias
 
 import attrs
+
+from metaheur.checks import choice, flag, integer, validator
+
+Names: TypeAlias = str | int | Iterable[str | int]
+"""One or several names. Text may list them with commas."""
+
+_SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "\\t": "\t", "space": " ", "bar": "|"}
+_DECIMALS = {"point": ".", "comma": ",", ".": ".", ",": ","}
+
+
+def option(name: str, value: object) -> str:
+    """An option as a message names it, since commands and named problems spell it differently."""
+    switch = f"--{'no-' * (value == 'false')}header" if name == "header" else f"--{name} {value}"
+    return f"{switch} (for a problem, -p {name}={value})"
+
+
+def listed(names: Names, whole: Iterable[str] = ()) -> tuple[str, ...]:
+    """Each name by itself. Those among `whole` have commas of their own."""
+    several = names if isinstance(names, Iterable) and not isinstance(names, str) else [names]
+    given, known = map(str, several), set(whole)
+    parts = (part for each in given for part in ([each] if each in known else each.split(",")))
+    return tuple(part.strip() for part in parts if part.strip())
+
+
+def _separator(given: str | None) -> str | None:
+    mark = None if given is None else _SEPARATORS.get(given, str(given))
+    if mark is not None and (len(mark) != 1 or not mark.isascii() or mark in '"\r\n\0'):
+        raise ValueError(f"the separator must be one character, tab or space, not {given!r}")
+    return mark
+
+
+def _decimal(given: str | None) -> str | None:
+    return None if given is None else choice("decimal mark", given, _DECIMALS)
+
+
+def _encoding(given: str | int | None) -> str | None:
+    try:
+        return None if given is None else io.TextIOWrapper(io.BytesIO(), str(given)).encoding
+    except LookupError:
+        raise ValueError(f"unknown encoding {given!r}; try utf-8, utf-16 or cp1252") from None
+
+
+def _sheet(given: str | int | None) -> str | None:
+    return None if given is None else str(given)
+
+
+def _words(given: Names) -> tuple[str, ...]:
+    return listed(given)
 
 
 @attrs.frozen
 class Reading:
     """What the user says of a file. Whatever is None is worked out from the file."""
 
-    separator: str | None = None
-    decimal: str | None = None
-    encoding: str | None = None
-    sheet: str | None = None
-    header: bool | None = None
-    skip: int | None = None
-    footer: int | None = None
-    missing: Sequence[str] = ()
+    separator: str | None = attrs.field(default=None, converter=_separator)
+    decimal: str | None = attrs.field(default=None, converter=_decimal)
+    encoding: str | None = attrs.field(default=None, converter=_encoding)
+    sheet: str | None = attrs.field(default=None, converter=_sheet)
+    header: bool | None = attrs.field(default=None, validator=validator(flag, optional=True))
+    skip: int | None = attrs.field(default=None, validator=validator(integer, 0, optional=True))
+    footer: int | None = attrs.field(default=None, validator=validator(integer, 0, optional=True))
+    missing: tuple[str, ...] = attrs.field(default=(), converter=_words)

@@ -20,7 +20,7 @@ from metaheur_problems.fuzzy.rules import Condition, Rule
 from metaheur_problems.fuzzy.sets import FuzzySet, degrees
 from metaheur_problems.fuzzy.shapes import SHAPES
 from metaheur_problems.fuzzy.training import Training
-from metaheur_problems.tables.reader import MAX_CLASSES
+from metaheur_problems.tables.limits import MAX_CLASSES
 
 MAX_RULES = 1000
 

@@ -1,0 +1,83 @@
+"""A file's categories and labels, each with one spelling."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from metaheur.arrays import Integers
+from metaheur_problems.tables.files.grid import Cells
+from metaheur_problems.tables.limits import MAX_CLASSES, MAX_VALUES
+from metaheur_problems.tables.names import folded, tidy
+from metaheur_problems.tables.reading import option
+
+_FEW = 10
+
+
+def spellings(cells: Cells) -> tuple[list[str], Integers]:
+    """The different cells, and each row's place among them, which is -1 if it is empty."""
+    coded = cells.text.dictionary_encode()
+    return list(map(tidy, coded.dictionary.to_pylist())), np.asarray(coded.indices.fill_null(-1))
+
+
+def categorical(names: list[str], places: Integers) -> "pd.Categorical[Any]":
+    """The rows' categories, where `names` may repeat."""
+    merged, distinct = pd.factorize(np.array(names, dtype=object), sort=True)
+    return pd.Categorical.from_codes(
+        np.append(merged, -1)[places], pd.Index(distinct, dtype=object)
+    )
+
+
+def as_categories(cells: Cells, exact: bool, notes: list[str]) -> "pd.Categorical[Any]":
+    """Unless `exact`, categories that are typed alike take their commonest spelling."""
+    if len(cells.text.unique()) - bool(cells.text.null_count) > MAX_VALUES:
+        raise ValueError(
+            f"column {cells.name!r} has more than {MAX_VALUES:,} categories, which is the limit; "
+            f"leave it out with {option('ignore', 'NAME')}"
+        )
+    names, places = spellings(cells)
+    if exact:
+        return categorical(names, places)
+    commonest: dict[str, str] = {}
+    for place in np.argsort(-np.bincount(places[places >= 0]), kind="stable"):
+        commonest.setdefault(folded(names[place]), names[place])
+    merged = [commonest[folded(name)] for name in names]
+    if changes := [
+        f"{old!r} as {new!r}" for old, new in zip(names, merged, strict=True) if old != new
+    ]:
+        notes.append(
+            f"In {cells.name!r}, read {', '.join(changes[:3])}{' and so on' * (len(changes) > 3)}; "
+            f"to keep them apart, give {option('keep', 'NAME')}."
+        )
+    return categorical(merged, places)
+
+
+def as_labels(cells: Cells, exact: bool, notes: list[str]) -> NDArray[Any]:
+    """Integers if all the labels are whole numbers, and otherwise text."""
+    rows, classes = len(cells.text), len(cells.text.unique())
+    if classes > MAX_VALUES:
+        raise _not_classes(cells, classes)
+    column = as_categories(cells, exact, notes)
+    names = np.array(column.categories, dtype=str)
+    spelled = np.char.replace(names, ",", ".").astype(object)
+    numbers = np.asarray(pd.to_numeric(spelled, errors="coerce"), dtype=float)
+    whole = ((np.abs(numbers) < 2**53) & (numbers == np.rint(numbers))).all()
+    labels: NDArray[Any] = (numbers.astype(np.int64) if whole else names)[column.codes]
+    classes = len(np.unique(labels))
+    if classes == 1:
+        raise ValueError(f"every row has the same {cells.name!r}, so there is nothing to learn")
+    fractions = not whole and np.isfinite(numbers).all()
+    if classes > (_FEW if fractions else min(MAX_CLASSES, max(_FEW, rows / 3))):
+        raise _not_classes(cells, classes)
+    lone = np.flatnonzero(np.bincount(column.codes)[column.codes] == 1)
+    if len(lone):
+        notes.append(f"Only {cells.at(int(lone[0]))} as its label; it may be mistyped.")
+    return labels
+
+
+def _not_classes(cells: Cells, classes: int) -> ValueError:
+    return ValueError(
+        f"the target {cells.name!r} has {classes:,} different values in {len(cells.text):,} rows; "
+        f"it must hold class labels (at most {MAX_CLASSES}), not measurements"
+    )

@@ -1,0 +1,170 @@
+"""Text whose cells have a separator between them."""
+
+import csv
+import re
+from collections.abc import Iterator
+from itertools import chain
+from statistics import mode
+from typing import Any
+
+import attrs
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
+from metaheur_problems.tables.files.grid import Block, Grid, joined, matches, text_block
+from metaheur_problems.tables.limits import MAX_COLUMNS, MAX_RECORD, MAX_SHEET_CELLS, within
+from metaheur_problems.tables.reading import Reading, option
+
+
+def delimited_grid(
+    pieces: Iterator[str], source: str, reading: Reading, quote: str | None = None
+) -> Grid:
+    """The rows of a CSV file or the like."""
+    first, skipped = next(pieces, ""), reading.skip or 0
+    first = "".join(first.split("\n", skipped)[skipped:])
+    separator = reading.separator
+    if declared := re.match(r'"?sep=(.)"?[,;\t ]*\n', first, re.IGNORECASE):  # Excel's convention.
+        first, skipped, separator = first[declared.end() :], skipped + 1, separator or declared[1]
+    top = first.lstrip("\n").split("\n", 200)[:200]
+    lines = [line.strip(" ") for line in top if re.search(r"\w", line) and line[0] != "#"]
+    separator, found = _dialect(lines, separator, source)
+    parser = _Parser(source, separator, quote or found, trusted=reading.separator is not None)
+    return Grid(
+        source, parser.blocks(chain([first], pieces), skipped + 1), "line", separator=separator
+    )
+
+
+def _dialect(lines: list[str], separator: str | None, source: str) -> tuple[str, str]:
+    """The separator and the quote."""
+    from clevercsv import Detector
+
+    def frequent(marks: str) -> list[str]:
+        return [mark for mark in marks if 3 * sum(mark in line for line in lines) > len(lines)]
+
+    # Spaces are in all kinds of text, so they separate cells only where nothing else does.
+    candidates = [separator] if separator else frequent(",;\t|") or frequent(" ") or [","]
+    sample = "\n".join(lines)[:20_000].replace("\0", "")
+    found = Detector().detect(sample.rpartition("\n")[0] or sample, delimiters=candidates)
+    if len(candidates) > 1 and not (found and found.delimiter):
+        raise ValueError(
+            f"the cells of {source} may be separated by {' or '.join(map(repr, candidates))}; "
+            f"give {option('separator', 'MARK')}"
+        )
+    return (found and found.delimiter) or candidates[
+        0
+    ], "'" if found and found.quotechar == "'" else '"'
+
+
+@attrs.frozen
+class _Parser:
+    """Arrow's parser, which is strict and fast, fed whole rows and told what to do with odd ones."""
+
+    source: str
+    separator: str
+    quote: str
+    trusted: bool
+
+    def blocks(self, pieces: Iterator[str], line: int) -> Iterator[Block]:
+        text = ""
+        for piece in pieces:
+            text += piece
+            even = self._evened(text).rstrip("\n")
+            if self._inside_quotes(even):
+                if len(text) - len(piece) > MAX_RECORD:
+                    break
+                continue
+            if even:
+                yield self._block(even, line)
+            line, text = line + text.count("\n"), ""
+        if text:
+            even = self._evened(text)
+            whole = pc.extract_regex(pa.array([even]), f"^(?P<rows>{self._closed()})")[0]["rows"]
+            line += whole.as_py().count("\n")
+            raise ValueError(f"a quote on line {line} of {self.source} is never closed")
+
+    def _evened(self, text: str) -> str:
+        """The text without the spaces that would pass for cells, or hide a cell's first quote."""
+        mark, quote = re.escape(self.separator), self.quote
+        if self.separator == " ":
+            runs = rf"({quote}[^{quote}\n]*{quote})|^[ \t]+|[ \t]+$|[ \t]+(?=[ \t])"
+            return re.sub(runs, r"\1", text.replace("\t", " "), flags=re.MULTILINE)
+        if quote in text and f" {quote}" in text:
+            return re.sub(
+                rf"{mark} +{quote}(?=[^{quote}{mark}\n])", lambda _: self.separator + quote, text
+            )
+        return text
+
+    def _closed(self) -> str:
+        """A pattern for any number of whole cells."""
+        q, ends = self.quote, rf"\x{ord(self.separator):02x}\n"
+        return rf"(?:(?:{q}(?:[^{q}]|{q}{q})*{q})?(?:[^{q}{ends}][^{ends}]*)?[{ends}])*"
+
+    def _inside_quotes(self, text: str) -> bool:
+        return self.quote in text and not matches(pa.array([text + "\n"]), f"^{self._closed()}$")[0]
+
+    def _split(self, rows: list[str]) -> list[list[str]]:
+        try:
+            return [
+                next(csv.reader([row], delimiter=self.separator, quotechar=self.quote))
+                for row in rows
+            ]
+        except csv.Error as error:
+            raise ValueError(f"cannot read {self.source}: {error}") from None
+
+    def _block(self, text: str, line: int) -> Block:
+        top = [row for row in text[: MAX_RECORD // 10].split("\n", 20)[:20] if row]
+        width = mode([1, *map(len, self._split(top))][::-1])
+        within(width, MAX_COLUMNS, "columns", self.source)
+        count = text.count("\n") + 1
+        within(count * width, MAX_SHEET_CELLS, "cells in rows that are mostly blank", self.source)
+        odd: dict[int, str] = {}
+
+        def set_aside(row: Any) -> str:
+            odd[row.number - 1] = row.text
+            return "skip"
+
+        names, encoded = [str(place) for place in range(width)], f"{text}\n".encode()
+        table = pyarrow.csv.read_csv(
+            pa.BufferReader(encoded),
+            pyarrow.csv.ReadOptions(
+                use_threads=False, block_size=len(encoded) + 1, column_names=names
+            ),
+            pyarrow.csv.ParseOptions(
+                delimiter=self.separator,
+                quote_char=self.quote,
+                newlines_in_values=True,
+                ignore_empty_lines=False,
+                invalid_row_handler=set_aside,
+            ),
+            pyarrow.csv.ConvertOptions(
+                check_utf8=False, column_types=dict.fromkeys(names, pa.string())
+            ),
+        )
+        places = np.delete(np.arange(len(table) + len(odd)), list(odd))
+        columns = [c.chunk(0) if c.num_chunks == 1 else c.combine_chunks() for c in table.columns]
+        block = Block(
+            columns, places + line, np.full(len(table), width), np.zeros((width, len(table)), bool)
+        )
+        if odd:
+            rows = self._split(list(odd.values()))
+            widest = max(map(len, rows))
+            within(widest, min(MAX_COLUMNS, MAX_SHEET_CELLS // count), "columns", self.source)
+            block = joined([block, text_block(rows, np.array(list(odd)) + line)])
+            block = block[np.argsort(block.lines)]
+        return block if len(block) == count else self._renumbered(block, width)
+
+    def _renumbered(self, block: Block, width: int) -> Block:
+        """Allow for cells of several lines, which may be rows between two stray quotes."""
+        breaks = np.array([pc.count_substring(column, "\n") for column in block.columns])
+        added = breaks.sum(axis=0)
+        block = attrs.evolve(block, lines=block.lines + added.cumsum() - added)
+        for place in np.flatnonzero(breaks.any(axis=1) & (not self.trusted)):
+            marks = np.asarray(pc.count_substring(block.columns[place], self.separator))
+            for line in block.lines[(marks > 0) & (marks == breaks[place] * (width - 1))]:
+                raise ValueError(
+                    f"a quote on line {line} of {self.source} swallows the rows below it; if they "
+                    f"are one cell, give {option('separator', repr(self.separator))}"
+                )
+        return block

@@ -1,0 +1,172 @@
+"""What every format is read into: cells as text, with where they came from."""
+
+from collections.abc import Collection, Iterator, Sequence
+from typing import Any, NamedTuple, TypeAlias
+
+import attrs
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from metaheur.arrays import Integers, Mask
+from metaheur_problems.tables.cells import MISSING
+
+Text: TypeAlias = Any
+"""An Arrow array of strings. Arrow has no type stubs."""
+
+ERRORS = ("#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!", "#spill!", "#calc!")
+_ABSENT = (*MISSING, *ERRORS, "<null>", "\\n", '""')
+
+
+def mask(flags: Any) -> Mask:
+    """Arrow's booleans as NumPy's, with false for null."""
+    return np.asarray(flags.fill_null(False).to_numpy(zero_copy_only=False))
+
+
+def matches(text: Text, pattern: str) -> Mask:
+    """Which cells hold a regular expression, in RE2's syntax."""
+    return mask(pc.match_substring_regex(text, pattern))
+
+
+def content(text: Text) -> bytes:
+    """Bytes that include those of every cell, for ruling a character out at little cost."""
+    return bytes(text.buffers()[2] or b"")
+
+
+def filled(text: Text, missing: Collection[str] = ()) -> Text:
+    """The cells trimmed, with null for those that say that there is no value."""
+    if content(text).translate(None, b"0123456789.,-"):
+        text = pc.utf8_trim(pc.utf8_trim_whitespace(text), "\0\u200b\ufeff")
+        lower = pc.utf8_lower(text)
+    else:
+        lower = text
+    absent = pc.is_in(lower, pa.array([*_ABSENT, *(word.lower() for word in missing)]))
+    return pc.if_else(absent, None, text) if absent.true_count else text
+
+
+class Cells(NamedTuple):
+    """Some rows of one column, as `filled` gives them."""
+
+    name: str
+    text: Text
+    typed: Mask
+    lines: Integers
+    unit: str
+
+    def at(self, row: int) -> str:
+        """A cell and its place, for a message."""
+        return f"{self.unit} {self.lines[row]} has {self.text[row].as_py()[:60]!r}"
+
+
+@attrs.frozen(eq=False)
+class Block:
+    """Some rows, as they were written.
+
+    Attributes:
+        lines: the number of the line, or of the sheet's row, on which each begins.
+        counts: how many cells each had, before short rows were padded.
+        typed: of shape `(columns, rows)`; true where the file stores a value rather than its
+            spelling, so that 1.234 is not in doubt and the category "NA" is not missing.
+    """
+
+    columns: list[Text]
+    lines: Integers
+    counts: Integers
+    typed: Mask
+
+    def __len__(self) -> int:
+        return len(self.lines)
+
+    def __getitem__(self, rows: slice | Mask | Integers) -> "Block":
+        if isinstance(rows, slice):
+            columns = [column[rows] for column in self.columns]
+        else:
+            places = pa.array(np.arange(len(self))[rows])
+            columns = [column.take(places) for column in self.columns]
+        return Block(columns, self.lines[rows], self.counts[rows], self.typed[:, rows])
+
+    def row(self, place: int) -> list[str]:
+        """One row's cells, trimmed."""
+        return [column[place].as_py().strip() for column in self.columns]
+
+    def fitted(self, width: int) -> "Block":
+        """The same rows, cut or padded to a width."""
+        more = max(width - len(self.columns), 0)
+        columns = self.columns[:width] + [pa.repeat("", len(self))] * more
+        typed = np.vstack((self.typed[:width], np.zeros((more, len(self)), bool)))
+        return Block(columns, self.lines, self.counts, typed)
+
+    def equal(self, cells: Sequence[str]) -> Mask:
+        """Which rows have just these cells."""
+        same = np.ones(len(self), dtype=bool)
+        for column, cell in zip(self.columns, cells, strict=False):
+            if same.any():
+                rest = pc.utf8_trim_whitespace(column if same.all() else column.filter(same))
+                same[same] = mask(pc.equal(pc.utf8_ltrim(rest, "\ufeff\0\x1a"), cell))
+        return same
+
+    def without(self, rows: Mask) -> "Block":
+        """The other rows."""
+        return self[~rows] if rows.any() else self
+
+
+def text_block(rows: Sequence[Sequence[str]], lines: Sequence[int] | Integers) -> Block:
+    """A block of rows that may differ in length."""
+    counts = np.array([len(row) for row in rows], dtype=np.int64)
+    width = int(counts.max(initial=0))
+    padded = ([*row, *[""] * (width - len(row))] for row in rows)
+    columns = [pa.array(column, pa.string()) for column in zip(*padded, strict=True)]
+    return Block(columns, np.asarray(lines), counts, np.zeros((width, len(rows)), bool))
+
+
+def joined(blocks: Sequence[Block]) -> Block:
+    """One block after another."""
+    if len(blocks) == 1:
+        return blocks[0]
+    width = max(len(block.columns) for block in blocks)
+    blocks = [block.fitted(width) for block in blocks]
+    return Block(
+        [pa.concat_arrays(each) for each in zip(*(b.columns for b in blocks), strict=True)],
+        np.concatenate([block.lines for block in blocks]),
+        np.concatenate([block.counts for block in blocks]),
+        np.hstack([block.typed for block in blocks]),
+    )
+
+
+@attrs.define(eq=False)
+class Grid:
+    """A file's rows, which can be gone through once.
+
+    Attributes:
+        source: what messages call the file.
+        unit: what they call a row's number.
+        names: the columns' names, once they are known. Some formats declare them.
+        headed: whether the file names its columns.
+        categorical: the columns that the file declares as categories.
+        target: the column that it declares as the label.
+        notes: sentences about what was decided or dropped. They grow as the blocks are read.
+    """
+
+    source: str
+    blocks: Iterator[Block]
+    unit: str = "row"
+    names: list[str] = attrs.Factory(list)
+    headed: bool = True
+    categorical: set[str] = attrs.Factory(set)
+    target: str | None = None
+    separator: str | None = None
+    encoding: str | None = None
+    notes: list[str] = attrs.Factory(list)
+
+    def name(self, place: int) -> str:
+        """A column's name, or its position if it has none."""
+        return self.names[place] or f"column {place + 1}"
+
+    def cells(self, block: Block, place: int, missing: Collection[str]) -> Cells:
+        """One column of a block."""
+        written, typed = block.columns[place], block.typed[place]
+        text = filled(written, missing)
+        if text.null_count and typed.any():
+            stated = pc.is_in(written, pa.array(["", *missing]))
+            text = pc.if_else(typed & ~mask(stated), written, text)
+        return Cells(self.name(place), text, typed, block.lines, self.unit)

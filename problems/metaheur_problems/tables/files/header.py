@@ -1,0 +1,130 @@
+"""Finding where a table begins, and whether its first row names the columns."""
+
+from collections.abc import Collection
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from metaheur.arrays import Mask
+from metaheur_problems.tables.files.grid import Block, Grid, filled, mask, matches
+from metaheur_problems.tables.names import name_key
+from metaheur_problems.tables.reading import Reading, option
+
+_SAMPLE_ROWS, _SAMPLE_CELLS = 2000, 200_000
+_MOST_ABOVE = 100
+NUMBER_LIKE = r"^[-+(\x{2212}\p{Sc} ]*[.,]?\p{Nd}[\p{Nd}.,:/' \x{a0}\x{202f}-]*([eE][-+]?\d+)?[%)\p{Sc} \x{a0}]*$"
+"""A number or a date, however it is written. Names seldom look so."""
+
+
+class Top(NamedTuple):
+    """Places among a file's first rows: the table's first, and the first of its data."""
+
+    start: int
+    data: int
+
+
+class _Sample:
+    """The first rows, as arrays of shape `(rows, columns)`."""
+
+    def __init__(self, block: Block, missing: Collection[str]) -> None:
+        width = len(block.columns)
+        block = block[: min(_SAMPLE_ROWS, _SAMPLE_CELLS // width)]
+        written = pa.concat_arrays(block.columns)
+        text = filled(written, missing)
+        self.cells = np.array(text.fill_null("").to_pylist(), dtype=object).reshape(width, -1).T
+        self.sizes = matches(written, r"\S").reshape(width, -1).sum(axis=0)
+        self.numbers = matches(text, NUMBER_LIKE).reshape(width, -1).T
+        self.words = mask(text.is_valid()).reshape(width, -1).T & ~self.numbers
+
+    def below(self, row: int) -> Mask:
+        """The rows under one, other than its repeats."""
+        return np.asarray(
+            (np.arange(len(self.cells)) > row) & (self.cells != self.cells[row]).any(axis=1)
+        )
+
+    def votes(self, row: int) -> tuple[int, int, int]:
+        """How many of a row's cells are words above numbers, new categories, and like data."""
+        below = self.below(row)
+        numeric = self.numbers[below].sum(axis=0) > self.words[below].sum(axis=0)
+        seen = (self.cells[below] == self.cells[row]).any(axis=0)
+        repeats = np.array([2 * len(set(column)) <= len(column) for column in self.cells[below].T])
+        strange = self.words[row] & ~seen
+        like_data = (self.numbers[row] & numeric) | (self.words[row] & seen & ~numeric)
+        return (strange & numeric).sum(), (strange & ~numeric & repeats).sum(), like_data.sum()
+
+    def naming(self, expected: Collection[str], rows: int) -> int | None:
+        """The fullest of the first rows that has all these names. A number may be a position."""
+        keys = set(map(name_key, expected))
+        if all(key.lstrip("-").isdigit() for key in keys):
+            return None
+        found = [
+            row
+            for row, cells in enumerate(self.cells[:rows])
+            if keys <= set(map(name_key, cells))
+            and not keys
+            & set(map(name_key, self.cells[self.below(row)][:, _places(cells, keys)[:1]].flat))
+        ]
+        return max(found, key=self.sizes.item, default=None)
+
+
+def _places(cells: Collection[str], keys: set[str]) -> list[int]:
+    return [place for place, cell in enumerate(cells) if name_key(cell) in keys]
+
+
+def find_top(grid: Grid, block: Block, reading: Reading, expected: Collection[str]) -> Top:
+    """Look at the first block, which has no blank rows."""
+    sample = _Sample(block, reading.missing)
+    may_skip = _MOST_ABOVE if reading.skip is None else 1
+    start = None if reading.header is False else sample.naming(expected, may_skip)
+    headed = True if start is not None else reading.header
+    if start is None:
+        start = 0 if reading.skip is not None else _first_full_row(sample)
+    if headed is None:
+        headed = _is_header(sample, start)
+    where = f"{grid.unit} {block.lines[start]} of {grid.source}"
+    if headed is None:
+        raise ValueError(
+            f"{where} may be names or data; give {option('header', 'true')} or --no-header"
+        )
+    # Titles are few and short. Anything more may be data, which must not be lost.
+    if (sample.sizes[:start] >= max(sample.sizes[start], 3)).sum() > 1:
+        raise ValueError(
+            f"the names seem to be on {where}, with other rows above them; to leave those out, "
+            f"give {option('skip', block.lines[start] - 1)}"
+        )
+    if not headed or start + 2 >= len(sample.cells):
+        return Top(start, start + headed)
+    words, _, like_data = sample.votes(start + 1)
+    units = words > 1 and not like_data
+    return Top(start, start + 1 + bool(units))
+
+
+def _first_full_row(sample: _Sample) -> int:
+    """The first row that is not a title, a comment or a row of group names."""
+    usual = np.median(sample.sizes)
+    for row, cells in enumerate(sample.cells[: min(_MOST_ABOVE, len(sample.cells) - 1)]):
+        short = sample.sizes[row] < usual
+        lone = sample.sizes[row] == 1 and sample.words[row, 0]
+        above_names = short and sample.sizes[row + 1] >= usual and _is_header(sample, row + 1)
+        remark = cells[0].startswith("#") or cells[0].endswith(":")
+        if not (short and (lone or remark or above_names or not sample.votes(row)[2])):
+            return row
+        if sample.words[row].sum() >= max(usual - 1, 2) and not (remark or above_names):
+            return row  # Names, with none over the row numbers.
+    return 0
+
+
+def _is_header(sample: _Sample, row: int) -> bool | None:
+    """None if the row is like both."""
+    cells = sample.cells[row].tolist()
+    if len(cells) > 2 and cells == [
+        str(place) for place in range(len(cells))
+    ]:  # pandas' own names.
+        return True
+    if not sample.below(row).any():
+        return not sample.numbers[row].any()
+    words, new, like_data = sample.votes(row)
+    if not like_data:
+        return True
+    return False if not words and like_data > 4 * new else None

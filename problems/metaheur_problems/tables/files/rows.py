@@ -1,0 +1,121 @@
+"""Telling a table's rows from what people put above, among and under them."""
+
+import re
+from collections.abc import Collection, Iterator
+from itertools import chain
+
+import attrs
+import numpy as np
+import pyarrow.compute as pc
+
+from metaheur_problems.tables.files.grid import Block, Grid, joined, mask, matches
+from metaheur_problems.tables.files.header import find_top
+from metaheur_problems.tables.limits import MAX_COLUMNS, within
+from metaheur_problems.tables.names import tidy
+from metaheur_problems.tables.reading import Reading, option
+
+_LONGEST_FOOTER = 30
+_TOTAL = re.compile(
+    r"(grand )?(totals?|totale|totaal|sum|summe|gesamt|suma|average|mean|median|count):?", re.I
+)
+_REMARK = re.compile(r"[#*`]|(sources?|notes?)\b|[^\d:]+:( |$)|\(?\d+ (rows?|records?)\b", re.I)
+
+
+def table_in(grid: Grid, reading: Reading, expected: Collection[str]) -> Grid:
+    """The grid with its names, and with blocks that hold only data and are as wide as the names."""
+    blocks, header = grid.blocks, None
+    if grid.separator or not grid.names:  # In typed columns, an empty row is still a row.
+        unblank = (block.without(block.equal([""] * len(block.columns))) for block in blocks)
+        blocks = filter(len, unblank)
+    if not grid.names:
+        if (first := next(blocks, None)) is None:
+            raise ValueError(f"{grid.source} is empty")
+        start, data = find_top(grid, first, reading, expected)
+        if start:
+            grid.notes.append(f"Skipped what is above {grid.unit} {first.lines[start]}.")
+        if data > start + 1:
+            grid.notes.append(f"Skipped {grid.unit} {first.lines[start + 1]}, which holds units.")
+        grid.headed = data > start
+        grid.names = _names(first[start:], grid.headed)
+        header = first.row(start)[: len(grid.names)] if grid.headed else None
+        blocks = chain([first[data:]], blocks)
+        if header and any(header):
+            blocks = _without_repeats(blocks, header, grid)
+        if reading.footer is None:
+            blocks = _without_footer(blocks, None, grid)
+    if reading.footer:
+        blocks = _without_footer(blocks, reading.footer, grid)
+    within(len(grid.names), MAX_COLUMNS, "columns", grid.source)
+    return attrs.evolve(grid, blocks=(_squared(block, grid) for block in blocks if len(block)))
+
+
+def _names(table: Block, headed: bool) -> list[str]:
+    """Empty for a column with no name. Separators at the ends of lines make no column."""
+    cells, width = table.row(0), int(table.counts[0])
+    while width > 1 and not matches(table.columns[width - 1], r"\S").any():
+        width -= 1
+    return [tidy(cell) if headed else "" for cell in cells[:width]]
+
+
+def _without_repeats(blocks: Iterator[Block], header: list[str], grid: Grid) -> Iterator[Block]:
+    """Files that were joined end to end bring their headers along."""
+    repeats = 0
+    for block in blocks:
+        # Where the names are numbers, a row of data may equal them.
+        again = block.equal(header) & any(name.strip("0123456789.") for name in header)
+        repeats += again.sum()
+        yield block.without(again)
+    if repeats:
+        grid.notes.append(f"Skipped {repeats:,} {grid.unit}(s) that repeat the names.")
+
+
+def _without_footer(blocks: Iterator[Block], stated: int | None, grid: Grid) -> Iterator[Block]:
+    """Only the end of the file shows which rows are last, so enough of them are held back."""
+    held: list[Block] = []
+    for block in blocks:
+        held.append(block)
+        while sum(map(len, held[1:])) > (stated or _LONGEST_FOOTER):
+            yield held.pop(0)
+    if held:
+        last = joined(held)
+        end = max(len(last) - stated, 0) if stated else _end(last, len(grid.names))
+        if end < len(last) and not stated:
+            grid.notes.append(
+                f"Skipped totals or notes from {grid.unit} {last.lines[end]} on; if they are "
+                f"data, give {option('footer', 0)}."
+            )
+        yield last[:end]
+
+
+def _end(block: Block, width: int) -> int:
+    """Where totals and notes begin."""
+    end = len(block)
+    while end > max(len(block) - _LONGEST_FOOTER, 1):
+        cells = block.row(end - 1)
+        place, text = next((place, cell) for place, cell in enumerate(cells) if cell)
+        size = sum(map(bool, cells))
+        above = pc.utf8_trim_whitespace(block.columns[place][: end - 1])
+        total = _TOTAL.fullmatch(text) and not mask(pc.equal(above, text)).any()
+        short = block.counts[end - 1] < width
+        apart = block.lines[end - 1] > block.lines[end - 2] + 1
+        remark = _REMARK.match(text) and (short or 2 * size <= width)
+        prose = size == 1 < width and re.search(r"[^\W\d]{2} ", text) and (short or apart)
+        if not (total or remark or prose):
+            break
+        end -= 1
+    return end
+
+
+def _squared(block: Block, grid: Grid) -> Block:
+    """A row with too few cells, or too many, has them in columns that cannot be known."""
+    width = len(grid.names)
+    wrong = block.counts < width
+    for column in block.columns[width:]:
+        wrong |= matches(column, r"\S")
+    for row in np.flatnonzero(wrong):
+        raise ValueError(
+            f"{grid.unit} {block.lines[row]} of {grid.source} has {block.counts[row]} cells between "
+            f"{grid.separator!r}, but the table has {width} columns; mend it, or give "
+            f"{option('separator', 'MARK')}, or --skip or --footer for lines around the table"
+        )
+    return block.fitted(width)

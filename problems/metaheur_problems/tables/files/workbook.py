@@ -1,0 +1,96 @@
+"""Excel and OpenDocument workbooks."""
+
+import zipfile
+from collections.abc import Collection
+from typing import Any, BinaryIO
+
+import numpy as np
+from python_calamine import (
+    CalamineError,
+    CalamineSheet,
+    CalamineWorkbook,
+    CellError,
+    SheetTypeEnum,
+    SheetVisibleEnum,
+)
+
+from metaheur.checks import suggestion
+from metaheur_problems.tables import limits
+from metaheur_problems.tables.files.grid import Grid, text_block
+from metaheur_problems.tables.names import name_key
+from metaheur_problems.tables.reading import Reading, option
+
+
+def workbook_grid(file: BinaryIO, source: str, reading: Reading, expected: Collection[str]) -> Grid:
+    """The sheet that is named, or else the only one with a table, or with the `expected` names."""
+    try:
+        _check_size(file, source)
+        with CalamineWorkbook.from_filelike(file) as book:
+            sheet = _sheet(book, reading.sheet, expected, source)
+            others = len(book.sheet_names) > 1 and reading.sheet is None
+    except (CalamineError, zipfile.BadZipFile) as error:
+        raise ValueError(f"cannot read {source} as a workbook: {error}") from None
+    limits.within(sheet.width, limits.MAX_COLUMNS, "columns", source)
+    top = sheet.start[0] if sheet.start else 0
+    skipped = max((reading.skip or 0) - top, 0)
+    rows = sheet.to_python(preserve_errors=True)[skipped:]
+    lines = np.arange(len(rows)) + top + skipped + 1
+    block = text_block([[_spelled(cell) for cell in row] for row in rows], lines)
+    block.typed[:] = np.array([[type(cell) is float for cell in row] for row in rows], bool).T
+    return Grid(source, iter([block]), notes=[f"Read the sheet {sheet.name!r}."] * others)
+
+
+def _check_size(file: BinaryIO, source: str) -> None:
+    size = packed = file.seek(0, 2)
+    if zipfile.is_zipfile(file):
+        with zipfile.ZipFile(file) as archive:
+            size = sum(member.file_size for member in archive.infolist())
+    limit = min(limits.MAX_WORKBOOK_BYTES, limits.unpacked_limit(packed))
+    limits.within(size, limit, "bytes when unpacked", source)
+    file.seek(0)
+
+
+def _sheet(
+    book: CalamineWorkbook, wanted: str | None, expected: Collection[str], source: str
+) -> CalamineSheet:
+    def load(name: str) -> CalamineSheet:
+        sheet = book.get_sheet_by_name(name, load_merged_cells=False)
+        if sheet.height * sheet.width > limits.MAX_SHEET_CELLS:
+            raise ValueError(
+                f"the sheet {name!r} of {source} spans {sheet.height:,} rows and {sheet.width:,} "
+                f"columns, past the limit of {limits.MAX_SHEET_CELLS:,} cells; delete any stray "
+                "cell far from the table, or save it as CSV"
+            )
+        return sheet
+
+    if wanted is not None:
+        known = {str(place): name for place, name in enumerate(book.sheet_names, 1)}
+        known |= {name_key(name): name for name in book.sheet_names}
+        if name_key(wanted) not in known:
+            raise ValueError(f"unknown sheet {wanted!r}; {suggestion(wanted, book.sheet_names)}")
+        return load(known[name_key(wanted)])
+
+    keys, best, sheets = set(map(name_key, expected)), (False, False, False), []
+    for each in book.sheets_metadata:
+        if each.typ == SheetTypeEnum.WorkSheet and each.visible == SheetVisibleEnum.Visible:
+            sheet = load(each.name)
+            top = ({name_key(_spelled(c)) for c in row} for row in sheet.to_python(nrows=50))
+            rank = any(keys <= row for row in top), sheet.height > 1, sheet.width > 1
+            if rank >= best:
+                best, sheets = rank, [*(sheets if rank == best else []), sheet]
+    if not sheets:
+        raise ValueError(f"{source} has no visible sheet; give {option('sheet', 'NAME')}")
+    if len(sheets) > 1 and best[1]:
+        names = ", ".join(repr(sheet.name) for sheet in sheets)
+        raise ValueError(
+            f"{source} has tables on the sheets {names}; give {option('sheet', 'NAME')}"
+        )
+    return sheets[0]
+
+
+def _spelled(cell: Any) -> str:
+    if isinstance(cell, float):
+        return repr(cell).removesuffix(".0")
+    if isinstance(cell, bool):
+        return str(cell).upper()
+    return cell.value if isinstance(cell, CellError) else str(cell)

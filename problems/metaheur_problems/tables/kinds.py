@@ -1,0 +1,102 @@
+"""What a file's column holds: numbers, categories, or nothing that a model should learn from."""
+
+import re
+
+import numpy as np
+import pandas as pd
+import pyarrow.compute as pc
+
+from metaheur.arrays import Floats
+from metaheur_problems.tables.cells import holds_numbers
+from metaheur_problems.tables.files.grid import Cells, Text, mask, matches
+from metaheur_problems.tables.numerals import readings
+
+_SAMPLE = 2000
+_FEWEST_ROWS = 10
+_MANY = 50
+
+_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+_DAY = (
+    r"\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](?:\d\d|\d{4})"
+    rf"|\d\d?[-. ]*{_MONTH}[-, ]*\d{{2,4}}|{_MONTH} \d\d?,? \d{{4}}"
+)
+_TIME = r"\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)? ?(?:[ap]m|z|utc|[-+]\d\d:?\d*)?"
+_DATE = rf"(?i)^(?:(?:[a-z]+,? )?(?:{_DAY})(?:(?:T|,? +){_TIME})?|{_TIME})$"
+
+# These are matched against a name's words, in lower case and with single spaces.
+_NAMED_ID = re.compile(
+    r"^id |(^| )(id|uuid|guid|identifier|mrn|ssn)$|^(customer|client|patient|passenger|user|subject"
+    r"|record|row|case|sample|order|account|employee|member|student) ?(id|no|nr|num|number)$"
+)
+_NAMED_SERIAL = re.compile(
+    r"(^| )(no|nr|number|code|key|serial|#)$|^(index|row)( level \d)?$|^unnamed"
+)
+_NAMED_DATE = re.compile(r"(^| )(date|datum|datetime|timestamp|dob)$|^date( |$)")
+
+
+def _sample(text: Text) -> Text:
+    known = text.drop_null()
+    return known.take(np.linspace(0, len(known) - 1, min(len(known), _SAMPLE), dtype=int))
+
+
+def _words(name: str) -> str:
+    return " ".join(re.findall(r"[^\W_]+|#", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()))
+
+
+def is_numeric(cells: Cells) -> bool:
+    """Whether the column is meant as numbers, even if some of its cells are not."""
+    sample = _sample(cells.text)
+    if not len(sample) or _are_dates(sample):
+        return False
+    legible = readings(sample, np.zeros(len(sample), bool)).legible
+    return legible.mean() >= 0.5 or holds_numbers(pd.Series(sample.to_pylist(), dtype=object))
+
+
+def _are_dates(sample: Text) -> bool:
+    return bool(matches(sample, _DATE).mean() >= 0.8)
+
+
+def why_not_cells(cells: Cells) -> str | None:
+    """Why a column is left out whatever its kind, if it is."""
+    rows = len(cells.text) - cells.text.null_count
+    if not rows:
+        return "empty"
+    distinct = pc.count_distinct(cells.text).as_py()
+    # One value among empty cells is a tick box.
+    if distinct == 1 and not cells.text.null_count:
+        return "the same in every row"
+    if _are_dates(_sample(cells.text)):
+        return "dates or times"
+    # A customer may have several rows, but a region's ID with few values is a category.
+    if _NAMED_ID.search(_words(cells.name)) and (distinct > _MANY or 2 * distinct > rows):
+        return "an identifier"
+    return None
+
+
+def why_not_text(cells: Cells) -> str | None:
+    """Why a column of text is left out, if it is."""
+    known = cells.text.drop_null()
+    rows, distinct = len(known), len(known.unique())
+    if rows >= _FEWEST_ROWS and distinct >= (0.5 if distinct > _MANY else 0.9) * rows:
+        prose = mask(pc.greater(pc.count_substring(_sample(known), " "), 3)).mean() > 0.5
+        return "free text" if prose else "an identifier"
+    return None
+
+
+def why_not_numbers(cells: Cells, values: Floats) -> str | None:
+    """Why a column of numbers is left out, if it is. Being whole and unique is not enough."""
+    known, name = values[~np.isnan(values)], _words(cells.name)
+    if len(known) < _FEWEST_ROWS:
+        return None
+    if _NAMED_DATE.search(name) and known.min() > 10_000:  # A spreadsheet's days, or 20240131.
+        return "dates or times"
+    distinct, span = len(np.unique(known)), np.ptp(known) + 1
+    if (known != np.rint(known)).any() or known.min() < 0 or distinct < 0.9 * len(known):
+        return None
+    counted = known.min() <= 1 and span == distinct == len(known)
+    # Measurements that fell so close together would often have been equal.
+    crowded = distinct == len(known) >= _MANY and span <= 2 * distinct
+    sample = _sample(cells.text)
+    lengths = pc.utf8_length(sample).unique().to_pylist()
+    coded = len(lengths) == 1 and (lengths[0] >= 12 or matches(sample, r"^0\d+$").any())
+    return "an identifier" if counted or crowded or coded or _NAMED_SERIAL.search(name) else None

@@ -1,0 +1,205 @@
+"""Numbers as people write them: 1,234.5 or 1.234,5, 15%, $20, and (7) for -7."""
+
+import re
+import unicodedata
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from metaheur.arrays import Floats, Mask
+from metaheur_problems.tables.cells import LARGEST
+from metaheur_problems.tables.files.grid import Cells, Text, content, mask, matches
+from metaheur_problems.tables.reading import option
+
+_OTHER = {".": ",", ",": "."}
+_POWER = "(?:[eE][-+]?[0-9]+)?"
+_UNIT = r"%|[A-Z]{0,2}\$|[€£¥₹₩₽₺₪₫₱฿]|USD|EUR|GBP|CHF|kr|zł|Kč"
+# What may stand around the digits, which are shown as 0. ="0" is how exports protect a cell.
+_DRESS = re.compile(rf"""\+?(?:{_UNIT})?\+?0|\+?0(?:{_UNIT})|="0"|'0""")
+_MINUS = re.compile(r"-[^-()]*|[^-()0]*-0|[^-()]*0[^-()]*-|[^-()0]*\([^-()]*0[^-()]*\)[^-()]*")
+
+
+class StrayCellError(ValueError):
+    """A cell among numbers that is none."""
+
+
+class Readings(NamedTuple):
+    """Cells as numbers under each decimal mark, with NaN where they are none; and their units."""
+
+    under: dict[str, Floats]
+    units: set[str]
+
+    @property
+    def legible(self) -> Mask:
+        """Which cells are numbers."""
+        return ~(np.isnan(self.under["."]) & np.isnan(self.under[","]))
+
+    @property
+    def doubtful(self) -> Mask:
+        """Which are two different numbers, as 1,234 is."""
+        return np.abs(self.under["."] - self.under[","]) > 0
+
+    @property
+    def marks(self) -> set[str]:
+        """The decimal marks that some cell leaves no doubt of."""
+        valid = {mark: ~np.isnan(values) for mark, values in self.under.items()}
+        return {mark for mark in valid if (valid[mark] & ~valid[_OTHER[mark]]).any()}
+
+
+def readings(text: Text, typed: Mask) -> Readings:
+    """Read cells both ways. Arrow rounds correctly, so equal digits always give equal floats."""
+    if not content(text).isascii():
+        text = pc.utf8_normalize(text, "NFKC")
+        for odd, plain in ("\u2212-", "\u2013-", "\u2019'"):
+            text = pc.replace_substring(text, odd, plain)
+    shapes = pc.replace_substring_regex(
+        text, f"[.,]?[0-9](?:[0-9.,' ]*[0-9.,])?{_POWER}", "0", max_replacements=1
+    )
+    shapes = shapes.fill_null("").dictionary_encode()
+    dresses, worn = shapes.dictionary.to_pylist(), np.asarray(shapes.indices)
+    signs, units = zip(*map(_dress, dresses), strict=True)
+    sign, unit = np.array(signs)[worn], np.array(units)[worn]
+    around = {each for dress, valid in zip(dresses, signs, strict=True) if valid for each in dress}
+    digits = pc.utf8_trim(text, "".join(around - {"0"}))
+    if "%" in units:
+        digits = pc.if_else(unit == "%", pc.binary_join_element_wise(digits, "e-2", ""), digits)
+    under = {mark: np.where(sign == 0, np.nan, sign * _unsigned(digits, mark)) for mark in _OTHER}
+    under[","] = np.where(typed, under["."], under[","])
+    # Zero is the same in any unit.
+    return Readings(under, set(np.unique(unit[np.abs(np.fmax(*under.values())) > 0]).tolist()))
+
+
+def _dress(shape: str) -> tuple[int, str]:
+    """The sign, which is 0 if the cell is no number, and the unit."""
+    shape = unicodedata.normalize("NFC", shape).replace(" ", "")
+    negative = _MINUS.fullmatch(shape)
+    if not _DRESS.fullmatch(re.sub("[-()]", "", shape) if negative else shape):
+        return 0, ""
+    return -1 if negative else 1, "".join(re.findall(_UNIT, shape))
+
+
+def _unsigned(digits: Text, mark: str) -> Floats:
+    group = _OTHER[mark]
+    thousands = (
+        rf"[1-9]\d{{0,2}}(?:[{group}' ]\d{{3}})+|[1-9]\d?(?:,\d\d)+,\d{{3}}"  # The last in India.
+    )
+    if mark == ",":
+        thousands = thousands.partition("|")[0]
+    valid = matches(digits, rf"^(?:(?:\d+|{thousands})(?:[{mark}]\d*)?|[{mark}]\d+){_POWER}$")
+    digits = pc.if_else(valid, digits, None)
+    for each in group, "'", " ":
+        if each.encode() in content(digits):
+            digits = pc.replace_substring(digits, each, "")
+    return _floats(digits, mark)
+
+
+def _floats(text: Text, mark: str) -> Floats:
+    text = text if mark == "." else pc.replace_substring(text, ",", ".")
+    values = np.asarray(text.cast(pa.float64()).to_numpy(zero_copy_only=False))
+    return (
+        values if not (wrong := np.abs(values) > LARGEST).any() else np.where(wrong, np.nan, values)
+    )
+
+
+class Numerals:
+    """Reads the numeric columns of one file, whole or block after block.
+
+    A cell such as 1,234 is read with the `stated` decimal mark, or else with the one that its
+    column shows, or else the file's other columns, or else the `usual` one of such a file.
+
+    Attributes:
+        marks: the decimal marks that each column has shown.
+        units: the percent or currency signs that it has.
+    """
+
+    def __init__(
+        self,
+        stated: str | None,
+        separator: str | None,
+        missing: Collection[str],
+        usual: str | None = None,
+    ) -> None:
+        self._stated, self._separator, self._usual = stated, separator, usual
+        self._codes = [float(word) for word in missing if re.fullmatch(r"-?\d+(\.\d+)?", word)]
+        self._relied: dict[str, str] = {}
+        self.marks: dict[str, set[str]] = {}
+        self.units: dict[str, set[str]] = {}
+
+    @property
+    def mark(self) -> str | None:
+        """The file's decimal mark, if it is known to have just one."""
+        shown = set().union(*self.marks.values())
+        return self._stated or (shown.pop() if len(shown) == 1 else None)
+
+    def read(self, columns: Sequence[Cells]) -> list[Floats]:
+        """Each column's numbers, with NaN for the missing. Any other cell is an error."""
+        found = [self._look(cells) for cells in columns]
+        numbers = []
+        for cells, each in zip(columns, found, strict=True):
+            values = self._settled(cells, each) if isinstance(each, Readings) else each
+            if np.isnan(values).sum() > cells.text.null_count:
+                row = int((np.isnan(values) & mask(cells.text.is_valid())).argmax())
+                raise StrayCellError(
+                    f"column {cells.name!r} holds numbers, but {cells.at(row)}; correct it, or if "
+                    f"it means no value, give {option('missing', 'WORD')}"
+                )
+            if len(units := self.units[cells.name]) > 1 and ("%" in units or len(units - {""}) > 1):
+                kinds = " and ".join(repr(unit) if unit else "none" for unit in sorted(units))
+                raise ValueError(f"column {cells.name!r} mixes the units {kinds}; use one")
+            numbers.append(
+                np.where(np.isin(values, self._codes), np.nan, values) if self._codes else values
+            )
+        return numbers
+
+    def _look(self, cells: Cells) -> Floats | Readings:
+        """The numbers, if they are plain and their mark is known. This is much the quicker."""
+        marks, units = (
+            self.marks.setdefault(cells.name, set()),
+            self.units.setdefault(cells.name, set()),
+        )
+        known = "." if cells.typed.all() else self._stated or "".join(marks)
+        known = known if len(known) == 1 else ""
+        if not units - {""} and not content(cells.text).translate(
+            None, f"0123456789eE+-{known}".encode()
+        ):
+            try:
+                values = _floats(cells.text, known or ".")
+            except pa.ArrowInvalid:
+                pass
+            else:
+                units |= {""} if (np.abs(values) > 0).any() else set()
+                return values
+        both = readings(cells.text, cells.typed)
+        marks |= both.marks
+        units |= both.units
+        return both
+
+    def _settled(self, cells: Cells, both: Readings) -> Floats:
+        if self._stated:
+            return both.under[self._stated]
+        own, doubtful = self.marks[cells.name], both.doubtful
+        if cells.name not in self._relied and doubtful.any():
+            row = int(doubtful.argmax())
+            # Semicolons are the separator of those countries where 1.234 is a thousand and more.
+            plain = "." if self._separator != ";" and "." in cells.text[row].as_py() else None
+            if (mark := min(own, default=self.mark or self._usual or plain)) is None:
+                raise _in_doubt(
+                    cells.name, f"{cells.at(row)}, where the mark may be for decimals or thousands"
+                )
+            self._relied[cells.name] = mark
+        mark = self._relied.get(cells.name, ".")
+        first, second = both.under[mark], both.under[_OTHER[mark]]
+        others = np.isnan(first) & ~np.isnan(second)
+        if cells.name in self._relied and others.any():
+            where = cells.at(int(others.argmax()))
+            raise _in_doubt(
+                cells.name, f"{where}, but other cells were read with a decimal {mark!r}"
+            )
+        return np.where(others, second, first)
+
+
+def _in_doubt(name: str, why: str) -> ValueError:
+    return ValueError(f"in column {name!r}, {why}; give {option('decimal', 'point')} or comma")
