@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 import inspect
 import math
 from collections.abc import Callable, Iterable, Mapping
@@ -76,6 +77,25 @@ def build(factory: Callable[..., T], options: Mapping[str, Any], owner: str) -> 
                 hint = suggestion(name, parameters) if parameters else "it takes no options"
                 raise TypeError(f"unknown option {name!r} for {owner}; {hint}")
     return factory(**options)
+
+
+def options(pairs: Iterable[str]) -> dict[str, Any]:
+    """Options as a command line gives them, each as NAME=VALUE."""
+    found = {}
+    for pair in pairs:
+        name, equals, text = pair.partition("=")
+        if not equals:
+            raise ValueError(f"write an option as NAME=VALUE, not {pair!r}")
+        found[name.strip().replace("-", "_")] = literal(text.strip())
+    return found
+
+
+def literal(text: str) -> Any:
+    """A Python literal, true or false; anything else is text."""
+    try:
+        return ast.literal_eval({"true": "True", "false": "False"}.get(text, text))
+    except (ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
+        return text
 
 
 def _span(low: float, high: float) -> str:

@@ -1,6 +1,5 @@
 """`metaheur run`."""
 
-import ast
 import inspect
 from argparse import ArgumentParser, Namespace
 from typing import Any
@@ -37,7 +36,12 @@ class RunCommand:
         add = parser.add_argument
         add("problem", help="a name from `metaheur list`")
         add("--optimizer", default=DEFAULT_OPTIMIZER, metavar="NAME", help="default: %(default)s")
-        add("--budget", type=_value, metavar="N", help="evaluations; by default the problem's")
+        add(
+            "--budget",
+            type=checks.literal,
+            metavar="N",
+            help="evaluations; by default the problem's",
+        )
         add("--seed", type=int, metavar="S", help="by default one is drawn, and shown")
         add("--data", help="a CSV file, or breast_cancer, digits, iris or wine")
         add("--target", metavar="COLUMN", help="the data's label column")
@@ -58,7 +62,9 @@ class RunCommand:
     def run(self, arguments: Namespace) -> int:
         seed = long_runs.stored_seed(arguments) if arguments.seed is None else arguments.seed
         seed = draw_seed() if seed is None else checks.integer("seed", seed, 0)
-        optimizer = registry.optimizer(arguments.optimizer, **_options(arguments.optimizer_option))
+        optimizer = registry.optimizer(
+            arguments.optimizer, **checks.options(arguments.optimizer_option)
+        )
         problem = _problem(arguments, seed)
         try:
             with (
@@ -87,7 +93,7 @@ class RunCommand:
 
 
 def _problem(arguments: Namespace, seed: int) -> Problem:
-    options = _options(arguments.problem_option)
+    options = checks.options(arguments.problem_option)
     accepted = inspect.signature(registry.registry().load("problem", arguments.problem)).parameters
     for name in ("data", "target"):
         if getattr(arguments, name) is not None:
@@ -100,24 +106,6 @@ def _problem(arguments: Namespace, seed: int) -> Problem:
     if "seed" in accepted:
         options.setdefault("seed", seed)
     return registry.problem(arguments.problem, **options)
-
-
-def _options(pairs: list[str]) -> dict[str, Any]:
-    options = {}
-    for pair in pairs:
-        name, equals, text = pair.partition("=")
-        if not equals:
-            raise ValueError(f"write an option as NAME=VALUE, not {pair!r}")
-        options[name.strip().replace("-", "_")] = _value(text.strip())
-    return options
-
-
-def _value(text: str) -> Any:
-    """A Python literal, true or false; anything else is text."""
-    try:
-        return ast.literal_eval({"true": "True", "false": "False"}.get(text, text))
-    except (ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
-        return text
 
 
 def _show(arguments: Namespace, problem: Problem, result: Result) -> None:
