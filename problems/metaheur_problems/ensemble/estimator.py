@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
@@ -155,11 +155,16 @@ class EnsembleClassifier(TableClassifier[Ensemble], ABC):
 
         return plot_members(self.members_)
 
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the model to one file, which is replaced whole or not at all."""
+    def save(
+        self, path: str | os.PathLike[str], *, record: Mapping[str, Any] | None = None
+    ) -> None:
+        """Write the model to one file, which is replaced whole or not at all.
+
+        `record` is for `metaheur fit`, which stores what it read and measured.
+        """
         from metaheur_problems.ensemble import storage
 
-        saved = Saved(self._model(), self.get_params(deep=False), self._named)
+        saved = Saved(self._model(), self.get_params(deep=False), self._named, record)
         storage.save(saved, type(self).__name__, path)
 
     @classmethod

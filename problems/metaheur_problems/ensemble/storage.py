@@ -22,7 +22,14 @@ from metaheur_problems.ensemble.inputs import Inputs, width
 from metaheur_problems.ensemble.members import Member, one_thread
 from metaheur_problems.ensemble.model import Ensemble, SubsetSearch
 from metaheur_problems.tables.classifier import Saved
-from metaheur_problems.tables.document import Format, finite, read_columns, read_saved, reading
+from metaheur_problems.tables.document import (
+    Format,
+    finite,
+    read_columns,
+    read_saved,
+    reading,
+    with_record,
+)
 
 FORMAT = Format("metaheur.ensemble", 1, "rare-event ensemble")
 MAX_BYTES = 4_000_000_000
@@ -63,6 +70,7 @@ def save(saved: Saved[Ensemble], estimator: str, path: str | os.PathLike[str]) -
                 }
                 for each in model.members
             ]
+            document = with_record(document, saved.record)
             archive.writestr("model.json", json.dumps(document, default=np.ndarray.tolist))
             trusted = []
             if (given := saved.parameters.get("members")) is not None or others:

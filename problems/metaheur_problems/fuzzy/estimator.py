@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import pandas as pd
@@ -82,9 +83,14 @@ class RuleClassifier(TableClassifier[RuleModel], ABC):
 
         return plot_rules(self._model())
 
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the model as JSON. The file is replaced whole or not at all."""
-        saved = Saved(self._model(), self.get_params(deep=False), self._named)
+    def save(
+        self, path: str | os.PathLike[str], *, record: Mapping[str, Any] | None = None
+    ) -> None:
+        """Write the model as JSON. The file is replaced whole or not at all.
+
+        `record` is for `metaheur fit`, which stores what it read and measured.
+        """
+        saved = Saved(self._model(), self.get_params(deep=False), self._named, record)
         storage.save(saved, type(self).__name__, path)
 
     @classmethod

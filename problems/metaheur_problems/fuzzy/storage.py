@@ -15,11 +15,18 @@ from metaheur_problems.fuzzy.rules import Condition, Rule, RuleModel
 from metaheur_problems.fuzzy.sets import FuzzySet
 from metaheur_problems.fuzzy.shapes import ARITY
 from metaheur_problems.tables.classifier import Saved
-from metaheur_problems.tables.document import Format, finite, read_columns, read_saved, reading
+from metaheur_problems.tables.document import (
+    MAX_BYTES,
+    Format,
+    finite,
+    read_columns,
+    read_saved,
+    reading,
+    with_record,
+)
 from metaheur_problems.tables.features import Feature
 
 FORMAT = Format("metaheur.fuzzy", 1, "fuzzy rule model")
-MAX_BYTES = 100_000_000
 
 
 def save(saved: Saved[RuleModel], estimator: str, path: str | os.PathLike[str]) -> None:
@@ -43,6 +50,7 @@ def save(saved: Saved[RuleModel], estimator: str, path: str | os.PathLike[str]) 
             for rule in model.rules
         ],
     }
+    document = with_record(document, saved.record)
     write_atomically(path, json.dumps(document, indent=1, allow_nan=False) + "\n")
 
 

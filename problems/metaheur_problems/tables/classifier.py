@@ -15,11 +15,15 @@ Model = TypeVar("Model")
 
 
 class Saved(NamedTuple, Generic[Model]):
-    """A fitted classifier's contents. `named` says whether its columns had names."""
+    """A fitted classifier's contents. `named` says whether its columns had names.
+
+    `record` is JSON to write beside the model, of which the classifier itself needs nothing.
+    """
 
     model: Model
     parameters: Mapping[str, Any]
     named: bool
+    record: Mapping[str, Any] | None = None
 
 
 class TableClassifier(ClassifierMixin, BaseEstimator, Generic[Model]):  # type: ignore[misc]

@@ -1,6 +1,7 @@
 """The part of a saved classifier's JSON that every format shares."""
 
 import ast
+import hashlib
 import json
 import math
 from collections.abc import Iterator, Mapping, Sequence
@@ -15,6 +16,7 @@ from metaheur.checks import choice, flag, number
 from metaheur_problems.tables.classifier import Saved
 from metaheur_problems.tables.features import Feature
 
+MAX_BYTES = 100_000_000
 _LABEL_TYPES = {"b": bool, "i": np.int64, "u": np.uint64, "f": float, "U": str, "O": object}
 
 
@@ -46,11 +48,8 @@ class Format(NamedTuple):
 
     def parse(self, content: bytes, path: object, estimator: str) -> dict[str, Any]:
         """The document, if it is in this format and holds that kind of estimator."""
-        try:
-            document = json.loads(content)
-        except (ValueError, RecursionError) as error:
-            raise ValueError(f"{path} is not a saved model, or is damaged: {error}") from None
-        if not isinstance(document, dict) or document.get("format") != self.name:
+        document = parsed(content, path)
+        if document.get("format") != self.name:
             raise ValueError(f"{path} is not a saved {self.holds}")
         if document.get("version") != self.version:
             raise ValueError(
@@ -60,6 +59,30 @@ class Format(NamedTuple):
         if document.get("estimator") != estimator:
             raise ValueError(f"{path} holds a {document.get('estimator')}; load it with that class")
         return document
+
+
+def parsed(content: bytes, path: object) -> dict[str, Any]:
+    """The fields of a JSON object. Other JSON has none."""
+    with reading(path, "is not a saved model, or is damaged"):
+        document = json.loads(content)
+    return document if isinstance(document, dict) else {}
+
+
+def with_record(document: dict[str, Any], record: Mapping[str, Any] | None) -> dict[str, Any]:
+    """A finished document with its record, if it has one, and a digest that ties the two."""
+    if record is None:
+        return document
+    recorded = document | {"record": record}
+    return recorded | {"digest": _digest(recorded)}
+
+
+def read_record(document: Mapping[str, Any]) -> dict[str, Any] | None:
+    """The record, if there is one. Its measures would be untrue of a model that was changed."""
+    if "record" not in document:
+        return None
+    if document["digest"] != _digest({k: v for k, v in document.items() if k != "digest"}):
+        raise ValueError("it was changed after `metaheur fit` wrote it; fit it again")
+    return dict(document["record"])
 
 
 @contextmanager
@@ -100,6 +123,12 @@ def read_columns(document: Mapping[str, Any]) -> tuple[tuple[Feature, ...], NDAr
 def finite(name: str, value: Any) -> float:
     """A stored number, checked."""
     return number(name, value, -1e300, 1e300)
+
+
+def _digest(document: Mapping[str, Any]) -> str:
+    """A hash of the values, whatever the spacing and the order of keys, and with 1 as 1.0."""
+    values = json.loads(json.dumps(document, default=np.ndarray.tolist), parse_int=float)
+    return hashlib.sha256(json.dumps(values, sort_keys=True).encode()).hexdigest()
 
 
 def _literal(value: Any) -> str | None:
