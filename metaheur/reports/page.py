@@ -5,8 +5,9 @@ from __future__ import annotations
 import base64
 import io
 import platform
+import re
 import warnings
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from html import escape
 from importlib import metadata, resources
@@ -61,6 +62,39 @@ class Page:
         """The frame without its index. On a narrow screen it scrolls by itself."""
         self._parts.append(f'<div class="scroll">{tabulated(frame, "html", digits)}</div>')
 
+    def tiles(self, tiles: Iterable[Sequence[str]]) -> None:
+        """Headline figures, each as its name, its value and any lines of small print."""
+        boxes = (
+            f"<div>{_text(name)}<b>{_text(value)}</b>{_small(rest)}</div>"
+            for name, value, *rest in tiles
+        )
+        self._parts.append(f'<div class="tiles">{"".join(boxes)}</div>')
+
+    def statement(self, number: int, words: Iterable[tuple[str, str]], detail: str) -> None:
+        """A numbered line such as a rule, as pairs of a keyword and a phrase, over small print."""
+        line = " ".join(f"<i>{_text(key)}</i> <bdi>{_text(phrase)}</bdi>" for key, phrase in words)
+        self._parts.append(
+            f'<div class="statement"><b>{number:d}</b><div>{line}{_small([detail])}</div></div>'
+        )
+
+    def matrix(
+        self,
+        corner: str,
+        rows: Sequence[str],
+        columns: Sequence[str],
+        counts: Sequence[Sequence[int]],
+    ) -> None:
+        """Counts, each shaded by its share of its row."""
+        heads = "".join(f"<th>{_text(each)}</th>" for each in (corner, *columns))
+        lines = "".join(
+            f'<tr><th scope="row">{_text(name)}</th>{_shaded(own)}</tr>'
+            for name, own in zip(rows, counts, strict=True)
+        )
+        table = (
+            f'<table class="matrix"><thead><tr>{heads}</tr></thead><tbody>{lines}</tbody></table>'
+        )
+        self._parts.append(f'<div class="scroll">{table}</div>')
+
     def figures(self, captioned: Iterable[tuple[Figure, str]]) -> None:
         """Figures with their captions, side by side where there is room. Each is then closed.
 
@@ -106,6 +140,18 @@ def _text(text: str) -> str:
     return escape(visible(text))
 
 
+def _small(lines: Iterable[str]) -> str:
+    return "".join(f"<small>{_text(each)}</small>" for each in lines)
+
+
+def _shaded(counts: Sequence[int]) -> str:
+    total = sum(counts)
+    return "".join(
+        f'<td style="--share: {each / total:.2f}">{each:,d}</td>' if each else "<td>0</td>"
+        for each in counts
+    )
+
+
 def _figure(figure: Figure, caption: str) -> str:
     from matplotlib import pyplot, rc_context
 
@@ -117,7 +163,9 @@ def _figure(figure: Figure, caption: str) -> str:
         warnings.filterwarnings("ignore", "Glyph .* missing")  # The browser's fonts draw the text.
         figure.savefig(drawing, format="svg", metadata={"Date": None, "Creator": None})
     pyplot.close(figure)
-    source = f"data:image/svg+xml;base64,{base64.b64encode(drawing.getvalue()).decode()}"
+    # XML forbids these two characters, and a browser would draw nothing.
+    legal = re.sub("[\ufffe\uffff]", "\ufffd", drawing.getvalue().decode())
+    source = f"data:image/svg+xml;base64,{base64.b64encode(legal.encode()).decode()}"
     caption = _text(caption)
     return (
         f'<figure><img src="{source}" alt="{caption}"><figcaption>{caption}</figcaption></figure>'

@@ -3,11 +3,11 @@
 Every command line imports this module and each command's, so they import little until they run.
 """
 
-from metaheur.hooks import Offers, hookimpl
+from metaheur import hookimpl
 
 
 @hookimpl
-def metaheur_commands() -> Offers:
+def metaheur_commands() -> dict[str, str]:
     return {
         "fit": "metaheur_problems.commands.fitting:FitCommand",
         "predict": "metaheur_problems.commands.predicting:PredictCommand",
@@ -15,5 +15,5 @@ def metaheur_commands() -> Offers:
 
 
 @hookimpl
-def metaheur_pages() -> Offers:
+def metaheur_pages() -> dict[str, str]:
     return {"model": "metaheur_problems.commands.model_page:saved_page"}

@@ -46,11 +46,12 @@ class HeldOut(TypedDict):
             are means over the classes, each against the rest.
         commonest: the training rows' commonest class, which the baseline always answers.
         better: the measures on which the model clearly beats the baseline.
-        confusion: a row for each true class and a column for each answer, in the model's order.
+        confusion: a row for each true class and a column for each answer, ordered as `classes`.
     """
 
     rows: int
     training_rows: int
+    classes: list[str]
     positive: str | None
     commonest: str
     model: dict[str, Measure]

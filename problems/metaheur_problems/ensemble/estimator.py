@@ -13,20 +13,19 @@ from numpy.random import Generator
 from numpy.typing import ArrayLike, NDArray
 
 import metaheur as mh
-from metaheur.arrays import Floats, Mask
+from metaheur.arrays import Floats
 from metaheur.checks import choice, flag, integer, number
 from metaheur_problems.ensemble.inputs import MAX_CATEGORIES
 from metaheur_problems.ensemble.members import one_thread
 from metaheur_problems.ensemble.model import Ensemble
 from metaheur_problems.ensemble.subset import SubsetProblem
+from metaheur_problems.tables import curves
 from metaheur_problems.tables.classifier import Saved, TableClassifier
 from metaheur_problems.tables.coded import CodedTable
 from metaheur_problems.tables.estimator_input import generator, labelled_table, prediction_table
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
-
-_MOST_CURVES = 10
 
 
 class EnsembleClassifier(TableClassifier[Ensemble], ABC):
@@ -127,15 +126,15 @@ class EnsembleClassifier(TableClassifier[Ensemble], ABC):
 
     def plot_roc(self, X: Any, y: ArrayLike) -> Figure:
         """Draw the ROC curve. Give it rows that the model was not fitted on."""
-        from metaheur_problems.ensemble.plots import plot_roc
+        from metaheur_problems.tables.plots import plot_roc
 
-        return plot_roc(self._outcomes(X, y))
+        return plot_roc(curves.roc(self._outcomes(X, y)))
 
     def plot_precision_recall(self, X: Any, y: ArrayLike) -> Figure:
         """Draw precision against recall. Give it rows that the model was not fitted on."""
-        from metaheur_problems.ensemble.plots import plot_precision_recall
+        from metaheur_problems.tables.plots import plot_precision_recall
 
-        return plot_precision_recall(self._outcomes(X, y))
+        return plot_precision_recall(curves.precision_recall(self._outcomes(X, y)))
 
     def plot_calibration(self, X: Any, y: ArrayLike) -> Figure:
         """Draw the observed rate against the predicted, on rows that it was not fitted on."""
@@ -200,7 +199,7 @@ class EnsembleClassifier(TableClassifier[Ensemble], ABC):
     def _apply(self, compute: Callable[[Floats], NDArray[Any]], X: Any) -> NDArray[Any]:
         return self._model().apply(compute, prediction_table(self, X), self.n_jobs)
 
-    def _outcomes(self, X: Any, y: ArrayLike) -> dict[str, tuple[Mask, Floats]]:
+    def _outcomes(self, X: Any, y: ArrayLike) -> curves.Outcomes:
         """For the rare class of two, or else the ten rarest: its rows and its probabilities."""
         model, labels, probabilities = (
             self._model(),
@@ -214,6 +213,6 @@ class EnsembleClassifier(TableClassifier[Ensemble], ABC):
             raise ValueError(f"y has the label {label!r}, but the classes are {model.classes}")
         if len(present := np.unique(codes).tolist()) < 2:
             raise ValueError("a curve needs rows of two classes, but y has fewer")
-        rarest = sorted(present, key=model.priors.item)[:_MOST_CURVES]
+        rarest = sorted(present, key=model.priors.item)[: curves.MOST_CURVES]
         shown = [model.rare] if len(model.classes) == 2 else sorted(rarest)
         return {str(model.classes[c]): (codes == c, probabilities[:, c]) for c in shown}

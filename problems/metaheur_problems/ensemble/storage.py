@@ -71,11 +71,13 @@ def save(saved: Saved[Ensemble], estimator: str, path: str | os.PathLike[str]) -
                 for each in model.members
             ]
             document = with_record(document, saved.record)
-            archive.writestr("model.json", json.dumps(document, default=np.ndarray.tolist))
+            stored_members.write_part(
+                archive, "model.json", json.dumps(document, default=np.ndarray.tolist)
+            )
             trusted = []
             if (given := saved.parameters.get("members")) is not None or others:
                 packed = skops.io.dumps({"fitted": others, "given": given})
-                archive.writestr(_OTHERS, packed)
+                stored_members.write_part(archive, _OTHERS, packed)
                 trusted = skops.io.get_untrusted_types(data=packed)
         _read(buffer, "the copy", estimator, trusted)
     except Exception as error:

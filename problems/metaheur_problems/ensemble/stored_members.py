@@ -3,7 +3,7 @@
 import io
 from collections.abc import Mapping
 from typing import Any
-from zipfile import ZipFile
+from zipfile import ZipFile, ZipInfo
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,7 +19,7 @@ def write(estimator: Any, archive: ZipFile, others: list[Any]) -> dict[str, Any]
 
     def put(array: NDArray[Any]) -> str:
         np.save(buffer := io.BytesIO(), array, allow_pickle=False)
-        archive.writestr(name := f"arrays/{len(archive.filelist)}.npy", buffer.getvalue())
+        write_part(archive, name := f"arrays/{len(archive.filelist)}.npy", buffer.getvalue())
         return name
 
     if isinstance(estimator, Trees):
@@ -32,6 +32,13 @@ def write(estimator: Any, archive: ZipFile, others: list[Any]) -> dict[str, Any]
         return {"layers": list(stored)}
     others.append(estimator)
     return {"other": len(others) - 1}
+
+
+def write_part(archive: ZipFile, name: str, content: str | bytes) -> None:
+    """Add a part with no time of day, so that equal models give equal files."""
+    part = ZipInfo(name)
+    part.external_attr = 0o644 << 16
+    archive.writestr(part, content, archive.compression, archive.compresslevel)
 
 
 def read(stored: Mapping[str, Any], archive: ZipFile, others: list[Any], width: int) -> Any:

@@ -2,7 +2,9 @@
 
 import math
 import textwrap
+from collections.abc import Sequence
 
+import attrs
 import numpy as np
 from matplotlib import pyplot
 from matplotlib.axes import Axes
@@ -11,59 +13,61 @@ from matplotlib.ticker import PercentFormatter
 
 from metaheur.arrays import Floats
 from metaheur.reports.escapes import for_plot
+from metaheur_problems.fuzzy.histograms import Histogram, histogram, view
 from metaheur_problems.fuzzy.rules import RuleModel
 from metaheur_problems.fuzzy.sets import FuzzySet, degrees
-from metaheur_problems.tables.features import Feature
+from metaheur_problems.tables.plots import panel, short
 
 _GREY = "0.85"
+_WIDTH, _HEIGHT = 3.8, 2.6
 
 
 def plot_sets(model: RuleModel, values: Floats) -> Figure:
     """One panel for each feature that a rule uses."""
     if not values.size:
         raise ValueError("X has no rows to draw histograms of")
-    sets = model.sets
-    used = sorted({each.feature for each in sets})
+    used = sorted({each.feature for each in model.sets})
     columns = min(max(len(used), 1), 3)
     rows = max(math.ceil(len(used) / columns), 1)
-    figure = pyplot.figure(figsize=(3.8 * columns, 2.6 * rows), layout="constrained")
-    for place, index in enumerate(used):
-        axes, feature = figure.add_subplot(rows, columns, place + 1), model.features[index]
-        draw = _draw_numbers if feature.categories is None else _draw_categories
-        draw(axes, feature, [each for each in sets if each.feature == index], values)
-        axes.set_xlabel(for_plot(feature.name))
-        axes.spines[["top", "right"]].set_visible(False)
+    figure = pyplot.figure(figsize=(_WIDTH * columns, _HEIGHT * rows), layout="constrained")
+    for cell, place in enumerate(used, 1):
+        axes = figure.add_subplot(rows, columns, cell)
+        _draw(axes, model, place, histogram(model, place, values[place]))
+        axes.set_xlabel(short(model.features[place].name, 44))
     if not used:
         figure.text(0.5, 0.5, "The model has no rules.", ha="center")
     return figure
 
 
-def _draw_numbers(axes: Axes, feature: Feature, sets: list[FuzzySet], values: Floats) -> None:
-    column = values[sets[0].feature]
-    # The view leaves out the furthest 1% at either end, unless a set changes there.
-    low, high = np.quantile(column, [0.01, 0.99])
-    knots = [
-        k for s in sets if s.shape == "trapmf" for k in s.parameters if s.span[0] < k < s.span[1]
-    ]
-    low, high = min([low, *knots]), max([high, *knots])
-    low, high = feature.span if low == high else (low, high)
-    low, high = low - (high - low) * 0.06, high + (high - low) * 0.06
-    distinct = np.unique(column)
-    step = np.diff(distinct).min() if 1 < len(distinct) <= 200 else 0
-    # Bins that are whole steps wide show no comb on a column of whole numbers.
-    width = step * math.ceil((high - low) / 30 / step) if step else (high - low) / 30
-    first = distinct[0] - step / 2 + width * math.floor((low - distinct[0]) / width)
-    counts, edges = np.histogram(column, np.arange(first, high + width, width))
-    axes.stairs(counts / max(counts.max(), 1), edges, fill=True, color=_GREY)
+def plot_feature(model: RuleModel, place: int, bins: Histogram | None) -> Figure:
+    """One feature's sets, over its histogram if there is one. A categorical feature needs one."""
+    figure, axes = panel("", "", (_WIDTH, _HEIGHT))
+    _draw(axes, model, place, bins)
+    return figure
 
+
+def _draw(axes: Axes, model: RuleModel, place: int, bins: Histogram | None) -> None:
+    feature, sets = model.features[place], [each for each in model.sets if each.feature == place]
+    axes.spines[["top", "right"]].set_visible(False)
+    if bins is None:
+        _draw_sets(axes, sets, *view(model, place, *feature.span))
+    elif feature.categories is None:
+        counts, edges = np.array(bins["counts"]), bins["edges"]
+        axes.stairs(counts / max(counts.max(), 1), edges, fill=True, color=_GREY)
+        _draw_sets(axes, sets, edges[0], edges[-1])
+    else:
+        _draw_categories(axes, feature.categories, sets, bins["counts"])
+
+
+def _draw_sets(axes: Axes, sets: list[FuzzySet], low: float, high: float) -> None:
     grid = np.linspace(low, high, 600)
-    curves = degrees(sets, np.broadcast_to(grid, (len(values), len(grid))))
+    curves = degrees([attrs.evolve(each, feature=0) for each in sets], grid[None])
     lines = [
         axes.plot(grid, curve, color=f"C{s.rank}")[0] for s, curve in zip(sets, curves, strict=True)
     ]
     axes.legend(
         lines,
-        [for_plot(each.name) for each in sets],
+        [short(each.name, 44 // min(len(sets), 3)) for each in sets],
         loc="lower center",
         bbox_to_anchor=(0.5, 1),
         ncols=min(len(sets), 3),
@@ -71,18 +75,20 @@ def _draw_numbers(axes: Axes, feature: Feature, sets: list[FuzzySet], values: Fl
         fontsize="small",
     )
     axes.set(xlim=(low, high), ylim=(0, 1.04), yticks=[0, 0.5, 1], ylabel="degree")
+    axes.locator_params(axis="x", nbins=5)
 
 
-def _draw_categories(axes: Axes, feature: Feature, sets: list[FuzzySet], values: Floats) -> None:
+def _draw_categories(
+    axes: Axes, categories: Sequence[str], sets: list[FuzzySet], counts: list[int]
+) -> None:
     named = {each.rank for each in sets}
-    codes = sorted(named | set(range(min(len(feature.categories or ()), 6))))
-    counts = [np.count_nonzero(values[sets[0].feature] == code) for code in codes]
-    axes.barh(range(len(codes)), counts, color=["C0" if code in named else _GREY for code in codes])
-    names = [(feature.categories or ())[code] for code in codes]
-    axes.set_yticks(
-        range(len(codes)), [for_plot(textwrap.fill(name, 18)) for name in names], fontsize="small"
-    )
+    codes = sorted(named | set(range(min(len(categories), 6))))
+    colours = ["C0" if code in named else _GREY for code in codes]
+    axes.barh(range(len(codes)), [counts[code] for code in codes], color=colours)
+    names = [short(categories[code]) for code in codes]
+    axes.set_yticks(range(len(codes)), names, fontsize=min(8.5, 120 / len(codes)))
     axes.invert_yaxis()
+    axes.locator_params(axis="x", nbins=4, integer=True)
     axes.set_title("rows (blue: used in a rule)", fontsize="small")
 
 

@@ -1,7 +1,7 @@
 """Rules, and what every kind of rule model has in common."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from typing import Any, ClassVar, Literal, Self
 
 import attrs
@@ -48,6 +48,12 @@ class Rule:
     connective: Literal["AND", "OR"] = "AND"
     support: float = 0.0
     confidence: float = 0.0
+
+    def standing(self) -> str:
+        """Its weight, support and confidence, in words."""
+        return (
+            f"weight {self.weight:g}, support {self.support:.0%}, confidence {self.confidence:.0%}"
+        )
 
     def __str__(self) -> str:
         return f"IF {f' {self.connective} '.join(map(str, self.conditions))} THEN {self.label}"
@@ -153,15 +159,13 @@ class RuleModel(ABC):
         lines = []
         for number, rule in enumerate(self.rules, 1):
             lines.append(f"{number:2}. {rule}")
-            lines.append(
-                f"      weight {rule.weight:g}, support {rule.support:.0%}, "
-                f"confidence {rule.confidence:.0%}"
-            )
-        return "\n".join([*lines, self.method(), *self._legend(self.sets)])
+            lines.append(f"      {rule.standing()}")
+        legend = ["\nTerms:", *self.terms()] if self.rules else []
+        return "\n".join([*lines, self.method(), *legend])
 
-    def _legend(self, sets: Sequence[FuzzySet]) -> Iterator[str]:
-        if sets:
-            yield "\nTerms:"
+    def terms(self) -> Iterator[str]:
+        """Lines that define each term that the rules use."""
+        sets = self.sets
         for index in sorted({each.feature for each in sets}):
             feature, own = self.features[index], [each for each in sets if each.feature == index]
             if feature.categories is not None:

@@ -11,11 +11,12 @@ _MOST_COPIES = 20
 _CHANCE = 0.05
 
 
-def originals(table: CodedTable) -> Integers:
+def originals(table: CodedTable, share: float = 0) -> Integers:
     """For each row, one row that stands for it and all its copies.
 
     Copies must be held out together, or a model is tested on what it has been trained on. Rows
-    that are equal by chance must not be, since new rows will equal them too.
+    that are equal by chance must not be, since new rows will equal them too. Equal rows
+    may be copies if they are few, or at most this `share` of their class.
     """
     rows = np.arange(len(table.codes))
     examples, places = distinct_rows(table.values.T)
@@ -28,5 +29,6 @@ def originals(table: CodedTable) -> Integers:
     for column in table.values:
         values, _ = pd.factorize(column)
         expected += np.log(np.bincount(values)[values[examples]] / len(rows))
-    few = sizes <= np.minimum(_MOST_COPIES, table.counts[table.codes[examples]] / 3)
+    own = table.counts[table.codes[examples]]
+    few = sizes <= np.minimum(np.maximum(_MOST_COPIES, share * own), own / 3)
     return np.where((few & (expected < np.log(_CHANCE)))[places], examples[places], rows)
