@@ -62,13 +62,16 @@ def fit(arguments: Namespace, command: str) -> None:
     if arguments.out is not None:
         _step(f"Saving {arguments.out}")
         classifier.save(arguments.out, record=record._asdict())
-    if arguments.report is not None:
-        from metaheur_problems.commands.model_page import model_page
+    show, drawn = printout.show_json if arguments.json else printout.show_model, None
+    try:
+        if arguments.report is not None:
+            from metaheur_problems.commands.model_page import model_page
 
-        _step(f"Drawing {arguments.report}")
-        model_page(classifier, record).save(arguments.report)
-    show = printout.show_json if arguments.json else printout.show_model
-    show(classifier, record, arguments.out, arguments.report)
+            _step(f"Drawing {arguments.report}")
+            model_page(classifier, record).save(arguments.report)
+            drawn = arguments.report
+    finally:  # A page that fails must not cost the results.
+        show(classifier, record, arguments.out, drawn)
 
 
 def _check_paths(arguments: Namespace) -> None:
@@ -93,8 +96,9 @@ def _classifier(arguments: Namespace) -> Classifier:
         if "optimizer" in options:
             raise ValueError("name the optimizer with --optimizer or with -o, not with both")
         options["optimizer"] = arguments.optimizer
-    for name in options.keys() & {"optimizer", "rule_optimizer"}:
-        mh.optimizer(options[name])
+    for name in ("optimizer", "rule_optimizer"):
+        if options.get(name) is not None:
+            mh.optimizer(options[name])
     if arguments.workers is not None:
         checks.integer("--workers", arguments.workers, 1, 1024)
     options["random_state"] = checks.integer("--seed", arguments.seed, 0)
@@ -132,6 +136,8 @@ def _fit(classifier: Classifier, columns: pd.DataFrame, labels: Any, workers: in
     passing = {k: v for k, v in {"n_jobs": workers, "progress": True}.items() if k in given}
     classifier.set_params(**passing).fit(columns, labels)
     classifier.set_params(**given)
+    if len(classifier.classes_) < len(pd.unique(labels)):
+        raise ValueError("class_weight leaves a class out; give each a weight above 0")
 
 
 def _advice(classifier: Classifier, held_out: HeldOut | None) -> list[str]:
@@ -144,8 +150,8 @@ def _advice(classifier: Classifier, held_out: HeldOut | None) -> list[str]:
     ):
         return []
     return [
-        f"The rules miss most {held_out['positive']!r} rows. To find more, at the price of false "
-        "alarms, add -o class_weight=balanced, or use `metaheur fit ensemble`."
+        f"The rules miss most rows of {held_out['positive']!r}. To find more, at the price of "
+        "false alarms, add -o class_weight=balanced, or use `metaheur fit ensemble`."
     ]
 
 
@@ -176,7 +182,10 @@ def _histograms(classifier: Classifier, columns: pd.DataFrame) -> dict[str, Hist
     model, found = classifier.model_, {}
     for place in sorted({each.feature for each in model.sets}):
         feature = model.features[place]
-        found[feature.name] = histogram(model, place, feature.read(columns[feature.name].dropna()))
+        column = columns[feature.name]
+        # Empty cells would be a false peak at the median, but in a tick box they mean "no".
+        filled = column.dropna() if column.nunique() > 1 else column
+        found[feature.name] = histogram(model, place, feature.read(filled))
     return found
 
 

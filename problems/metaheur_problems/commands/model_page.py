@@ -24,10 +24,13 @@ if TYPE_CHECKING:
 
 _MOST_PANELS, _OPEN_PANELS, _HEADING_LETTERS = 60, 9, 32
 _MEANINGS = (
-    "Sensitivity is the share of a class's rows that are found, and specificity the share of the "
-    "other rows that are not mistaken for it. Balanced accuracy is the classes' mean sensitivity. "
-    "AUC is the chance that a row of the class is ranked above another row. Ranges are 95% "
-    "intervals, and the baseline always answers the commonest class."
+    "Accuracy is the share of rows that get the right answer.",
+    "Sensitivity is the share of a class's rows that are found.",
+    "Specificity is the share of the other rows that are not mistaken for that class.",
+    "Balanced accuracy is the classes' mean sensitivity, so a rare class counts as much as any.",
+    "AUC is the chance that a row of the class is ranked above another row. Guessing gives 0.5.",
+    "The range under a figure is its 95% interval, which narrows as more rows are tested.",
+    "The baseline always answers the commonest class.",
 )
 
 
@@ -73,7 +76,9 @@ def _headline(page: Page, record: Record) -> None:
     if record.cautions:
         page.items(record.cautions)
     if record.held_out is not None:
-        page.note(f"{wording.method(record.held_out)} {_MEANINGS}")
+        page.note(wording.method(record.held_out))
+        with page.folded("What the figures mean"):
+            page.items(_MEANINGS)
 
 
 def _rules(page: Page, model: RuleModel) -> None:
@@ -130,7 +135,7 @@ def _test(page: Page, held_out: HeldOut, rare: bool) -> None:
         columns = [f"#{number}" for number in range(1, len(rows) + 1)]
         rows = [f"{number} {name}" for number, name in zip(columns, rows, strict=True)]
     page.paragraph("Each line counts the rows of one class by the answer that the model gave.")
-    page.matrix("Truth ↓  Answer →", rows, columns, held_out["confusion"])
+    page.matrix("Truth\u00a0↓ Answer\u00a0→", rows, columns, held_out["confusion"])
     if len(rows) > 2:
         with page.folded("Each class against the rest, with 95% intervals"):
             page.table(wording.by_class(held_out))
@@ -164,7 +169,8 @@ def _members(page: Page, classifier: EnsembleClassifier) -> None:
 
 def _origin(page: Page, record: Record) -> None:
     page.heading("What was read")
-    page.items(wording.summary(record.read, record.target))
+    for sentence in wording.summary(record.read, record.target):
+        page.paragraph(sentence)
     page.table(wording.classes(record.read))
     with page.folded("Each column's kind and empty cells"):
         page.table(wording.columns(record.read))

@@ -19,10 +19,12 @@ def verdict(held_out: HeldOut | None) -> str:
     if "accuracy" in better:
         words = f"The model is better than the baseline. {accuracy}"
     elif "balanced accuracy" in better:
+        less = model["accuracy"]["value"] < held_out["baseline"]["accuracy"]
+        often = "right less often" if less else "not clearly right more often"
         words = (
             "The model tells the classes apart better than the baseline, with a balanced accuracy "
-            f"of {shown['balanced accuracy']} against {base['balanced accuracy']}, but is not "
-            f"clearly right more often. {accuracy}"
+            f"of {shown['balanced accuracy']} against {base['balanced accuracy']}, but is "
+            f"{often}. {accuracy}"
         )
     elif "AUC" in better:
         words = (
@@ -36,8 +38,8 @@ def verdict(held_out: HeldOut | None) -> str:
     counts, own = held_out["confusion"], held_out["classes"].index(held_out["positive"])
     found, alarms = counts[own][own], sum(row[own] for row in counts)
     return (
-        f"{words} It finds {found:,} of {sum(counts[own]):,} {held_out['positive']!r} rows, with "
-        f"{counted(alarms - found, 'false alarm')}."
+        f"{words} It finds {found:,} of {counted(sum(counts[own]), 'row')} of the class "
+        f"{held_out['positive']!r}, with {counted(alarms - found, 'false alarm')}."
     )
 
 
