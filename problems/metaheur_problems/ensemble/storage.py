@@ -22,7 +22,14 @@ from metaheur_problems.ensemble.inputs import Inputs, width
 from metaheur_problems.ensemble.members import Member, one_thread
 from metaheur_problems.ensemble.model import Ensemble, SubsetSearch
 from metaheur_problems.tables.classifier import Saved
-from metaheur_problems.tables.document import Format, finite, read_columns, read_saved, reading
+from metaheur_problems.tables.document import (
+    Format,
+    finite,
+    read_columns,
+    read_saved,
+    reading,
+    with_record,
+)
 
 FORMAT = Format("metaheur.ensemble", 1, "rare-event ensemble")
 MAX_BYTES = 4_000_000_000
@@ -63,11 +70,14 @@ def save(saved: Saved[Ensemble], estimator: str, path: str | os.PathLike[str]) -
                 }
                 for each in model.members
             ]
-            archive.writestr("model.json", json.dumps(document, default=np.ndarray.tolist))
+            document = with_record(document, saved.record)
+            stored_members.write_part(
+                archive, "model.json", json.dumps(document, default=np.ndarray.tolist)
+            )
             trusted = []
             if (given := saved.parameters.get("members")) is not None or others:
                 packed = skops.io.dumps({"fitted": others, "given": given})
-                archive.writestr(_OTHERS, packed)
+                stored_members.write_part(archive, _OTHERS, packed)
                 trusted = skops.io.get_untrusted_types(data=packed)
         _read(buffer, "the copy", estimator, trusted)
     except Exception as error:
