@@ -1,6 +1,5 @@
 """The `ensemble-subset` problem: a subset chosen on some rows of a table and tested on others."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -16,7 +15,8 @@ from metaheur_problems.ensemble.inputs import Inputs
 from metaheur_problems.ensemble.members import tanh_net, trained
 from metaheur_problems.ensemble.subset import SubsetProblem, positive_rows
 from metaheur_problems.tables.coded import CodedTable
-from metaheur_problems.tables.reader import Data, Table, read_table
+from metaheur_problems.tables.problem_options import problem_table, reads_table
+from metaheur_problems.tables.reader import Data, Table
 from metaheur_problems.tables.splits import split_rows
 
 _FEWEST_ROWS = 3
@@ -51,6 +51,7 @@ class HeldOutSubsetProblem(SubsetProblem):
         return Report(f"{self._about}\n\n{text}\n\n{table}", {**facts, **scores})
 
 
+@reads_table
 def subset_problem(
     *,
     data: Data | None = None,
@@ -61,30 +62,29 @@ def subset_problem(
     pool: str = "nets",
     models: int = 12,
     test_share: float = 0.25,
-    categories: str | Sequence[str] = (),
     seed: int = 0,
+    **file: Any,
 ) -> SubsetProblem:
     """Choose which models to average, by exact validation AUC (the EGFNM paper's search).
 
     Args:
-        data: a CSV file, a DataFrame, or the name of a set bundled with scikit-learn.
-        target: its label column.
+        data: a file, a DataFrame, or the name of a set bundled with scikit-learn.
+        target: its label column, by name or position.
         scores: instead of data, a matrix of shape (n_samples, n_models). No rows are held out.
         y: the labels that go with scores.
         pos_label: the class to find. For nets, by default the rarer of two.
         pool: "nets" trains the models on the table; "columns" takes its columns as their scores.
         models: how many nets to train.
         test_share: the share of the rows that are held out, and used only in the report.
-        categories: columns that are categories although they look like numbers.
         seed: decides the split and the nets.
     """
     if scores is not None or y is not None:
-        if scores is None or y is None or data is not None:
+        if scores is None or y is None or data is not None or file:
             raise ValueError("give either scores and y, or data and target")
         return SubsetProblem(scores, y, pos_label)
     train_nets = choice("pool", pool, {"nets": True, "columns": False})
     integer("models", models, 1, 1000)
-    table = read_table(data, target, categories)
+    table = problem_table(data, target, **file)
     if pos_label is None and train_nets:
         pos_label = _rarer_class(table)
     positive = positive_rows(table.labels, pos_label)
@@ -94,7 +94,7 @@ def subset_problem(
 
     rng = np.random.default_rng([integer("seed", seed, 0), *b"pool"])
     rest, test = split_rows(positive, number("test_share", test_share, 0.01, 0.5), rng)
-    about = f"{table.summary()} Looking for {table.labels[positive][0]} ({positive.sum():,} rows)."
+    about = f"{table.summary()}\nLooking for {table.labels[positive][0]} ({positive.sum():,} rows)."
     if not train_nets:
         return HeldOutSubsetProblem(table.columns, positive, rest, test, about)
     train, validation = (rest[rows] for rows in split_rows(positive[rest], 1 / 3, rng))

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from metaheur.arrays import Floats
+from metaheur.arrays import Floats, Integers
 from metaheur_problems.fuzzy.rules import RuleModel, blocks
 
 
@@ -41,3 +41,12 @@ def explain(model: RuleModel, values: Floats, index: "pd.Index[Any] | None") -> 
             "contribution": fired * weights[lines],
         }
     )
+
+
+def deciding_rules(model: RuleModel, values: Floats, codes: Integers) -> "pd.Categorical[Any]":
+    """For each row, the rule that adds most to its class in `codes`, or what decided without one."""
+    firing = model.firing(values)
+    added = firing * np.array([rule.weight for rule in model.rules])[:, None]
+    added *= np.array(model.codes, dtype=int)[:, None] == codes
+    texts = ["base score" if any(model.biases) else "no rule fires", *map(str, model.rules)]
+    return pd.Categorical(texts)[np.vstack((np.zeros(len(codes)), added)).argmax(axis=0)]

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -153,6 +153,13 @@ class Numerals:
                 np.where(np.isin(values, self._codes), np.nan, values) if self._codes else values
             )
         return numbers
+
+    def notes(self) -> Iterator[str]:
+        """Sentences about how the numbers were read."""
+        if any("," in marks for marks in self.marks.values()):
+            yield "Read commas as decimal marks, so 1,5 is 1.5."
+        if any("%" in units for units in self.units.values()):
+            yield "Read percentages as fractions, so 15% is 0.15."
 
     def _look(self, cells: Cells) -> Floats | Readings:
         """The numbers, if they are plain and their mark is known. This is much the quicker."""

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
+import attrs
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -19,6 +20,7 @@ from metaheur_problems.tables.categories import as_categories, as_labels
 from metaheur_problems.tables.files.columnar import frame_grid
 from metaheur_problems.tables.files.formats import opened
 from metaheur_problems.tables.files.grid import ERRORS, Block, Cells, Grid, joined, mask
+from metaheur_problems.tables.matching import Layout
 from metaheur_problems.tables.names import Header
 from metaheur_problems.tables.numerals import Numerals, StrayCellError
 from metaheur_problems.tables.reading import Names, Reading, listed, option
@@ -110,24 +112,22 @@ def read_table(
             f"{grid.source} has no column besides {target!r} to learn from{reasons}{hint}"
         )
 
-    layout = {
-        "columns": header.names,
-        "headed": grid.headed,
-        "separator": grid.separator,
-        "decimal": numerals.mark,
-        "encoding": grid.encoding,
-        "missing": list(reading.missing),
-        "percent": [name for name, units in numerals.units.items() if "%" in units],
-        "exact": sorted(kept),
-    }
+    layout = Layout(
+        list(header.names),
+        grid.headed,
+        grid.separator,
+        numerals.mark,
+        grid.encoding,
+        [*reading.missing],
+    )
     return Table(
         pd.DataFrame(values, index=pd.Index(labelled.lines, name=grid.unit)),
         labels,
         len(block) - len(labelled),
         target,
         {name: left_out[name] for name in header.names if name in left_out},
-        (*grid.notes, *_notes(labelled, numerals, unfit)),
-        layout,
+        (*grid.notes, *numerals.notes(), *_notes(labelled, unfit)),
+        attrs.asdict(layout),
     )
 
 
@@ -247,13 +247,9 @@ def _refuse_totals(columns: list[Floats], labels: Cells) -> None:
         )
 
 
-def _notes(block: Block, numerals: Numerals, unfit: dict[str, str]) -> Iterator[str]:
+def _notes(block: Block, unfit: dict[str, str]) -> Iterator[str]:
     errors = pa.array([each.upper() for each in ERRORS])
     if count := sum(pc.is_in(column, errors).true_count for column in block.columns):
         yield f"Read {count:,} spreadsheet error(s), such as #DIV/0!, as empty cells."
-    if any("," in marks for marks in numerals.marks.values()):
-        yield "Read commas as decimal marks, so 1,5 is 1.5."
-    if any("%" in units for units in numerals.units.values()):
-        yield "Read percentages as fractions, so 15% is 0.15."
     if "an identifier" in unfit.values():
         yield f"To learn from a column that looks like an identifier, give {option('keep', 'NAME')}."

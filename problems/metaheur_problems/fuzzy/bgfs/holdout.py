@@ -1,6 +1,6 @@
 """The two fuzzy problems by name: searched on most rows of a table, and tested on the rest."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any, TypeVar
 
 import numpy as np
@@ -10,12 +10,14 @@ from metaheur.checks import integer, number
 from metaheur_problems.fuzzy.bgfs.membership_search import MembershipProblem
 from metaheur_problems.fuzzy.bgfs.report import HeldOut
 from metaheur_problems.fuzzy.bgfs.rule_search import RuleProblem
-from metaheur_problems.tables.reader import Data, Table, read_table
+from metaheur_problems.tables.problem_options import problem_table, reads_table
+from metaheur_problems.tables.reader import Data, Table
 from metaheur_problems.tables.splits import split_rows
 
 P = TypeVar("P", RuleProblem, MembershipProblem)
 
 
+@reads_table
 def rule_problem(
     *,
     data: Data | None = None,
@@ -24,25 +26,25 @@ def rule_problem(
     sets: int = 3,
     rules: int | None = None,
     test_share: float = 0.25,
-    categories: str | Sequence[str] = (),
     seed: int = 0,
+    **file: Any,
 ) -> RuleProblem:
     """Find fuzzy rules over evenly placed sets (the BGFS paper's inner search).
 
     Args:
-        data: a CSV file, a DataFrame, or the name of a set bundled with scikit-learn.
-        target: its label column.
+        data: a file, a DataFrame, or the name of a set bundled with scikit-learn.
+        target: its label column, by name or position.
         shape: dsigmf, gauss2mf, gaussmf, gbellmf, pimf, sigmf, smf, trapmf, trimf or zmf.
         sets: how many each numeric feature has, from 2 to 4.
         rules: the most rules. By default two for each class, and two more.
         test_share: the share of the rows that are held out, and used only in the report.
-        categories: columns that are categories although they look like numbers.
         seed: decides the split.
     """
-    table = read_table(data, target, categories)
+    table = problem_table(data, target, **file)
     return _held_out(RuleProblem, table, test_share, seed, shape=shape, sets=sets, rules=rules)
 
 
+@reads_table
 def membership_problem(
     *,
     data: Data | None = None,
@@ -51,22 +53,21 @@ def membership_problem(
     rule_budget: int = 2000,
     rules: int | None = None,
     test_share: float = 0.25,
-    categories: str | Sequence[str] = (),
     seed: int = 0,
+    **file: Any,
 ) -> MembershipProblem:
     """Find fuzzy sets, with a search for rules inside each evaluation (the BGFS paper's system).
 
     Args:
-        data: a CSV file, a DataFrame, or the name of a set bundled with scikit-learn.
-        target: its label column.
+        data: a file, a DataFrame, or the name of a set bundled with scikit-learn.
+        target: its label column, by name or position.
         rule_optimizer: the inner search's optimizer.
         rule_budget: its evaluations, for each candidate.
         rules: the most rules. By default two for each class, and two more.
         test_share: the share of the rows that are held out, and used only in the report.
-        categories: columns that are categories although they look like numbers.
         seed: decides the split.
     """
-    table = read_table(data, target, categories)
+    table = problem_table(data, target, **file)
     inner = {"rule_optimizer": rule_optimizer, "rule_budget": rule_budget, "rules": rules}
     return _held_out(MembershipProblem, table, test_share, seed, **inner)
 

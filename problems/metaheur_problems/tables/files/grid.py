@@ -33,14 +33,16 @@ def content(text: Text) -> bytes:
     return bytes(text.buffers()[2] or b"")
 
 
-def filled(text: Text, missing: Collection[str] = ()) -> Text:
-    """The cells trimmed, with null for those that say that there is no value."""
+def filled(text: Text, missing: Collection[str], known: Collection[str] = ()) -> Text:
+    """The cells trimmed, with null for those that say that there is no value, unless `known`."""
     if content(text).translate(None, b"0123456789.,-"):
         text = pc.utf8_trim(pc.utf8_trim_whitespace(text), "\0\u200b\ufeff")
         lower = pc.utf8_lower(text)
     else:
         lower = text
     absent = pc.is_in(lower, pa.array([*_ABSENT, *(word.lower() for word in missing)]))
+    if known and absent.true_count:
+        absent = pc.and_not(absent, pc.is_in(text, pa.array(known)))
     return pc.if_else(absent, None, text) if absent.true_count else text
 
 
@@ -162,10 +164,12 @@ class Grid:
         """A column's name, or its position if it has none."""
         return self.names[place] or f"column {place + 1}"
 
-    def cells(self, block: Block, place: int, missing: Collection[str]) -> Cells:
+    def cells(
+        self, block: Block, place: int, missing: Collection[str], known: Collection[str] = ()
+    ) -> Cells:
         """One column of a block."""
         written, typed = block.columns[place], block.typed[place]
-        text = filled(written, missing)
+        text = filled(written, missing, known)
         if text.null_count and typed.any():
             stated = pc.is_in(written, pa.array(["", *missing]))
             text = pc.if_else(typed & ~mask(stated), written, text)

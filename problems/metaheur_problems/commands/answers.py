@@ -1,0 +1,171 @@
+"""`metaheur predict`: read a block of rows, answer it, write it."""
+
+import json
+import shutil
+import sys
+import tempfile
+from argparse import Namespace
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from itertools import count
+from pathlib import Path
+from typing import Any, BinaryIO, NamedTuple, TypeVar
+
+import attrs
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from metaheur.arrays import Floats, Integers
+from metaheur.files import check_writable, replacing
+from metaheur.reports.terminal import complain, plain, say, say_json
+from metaheur_problems.commands import file_options
+from metaheur_problems.commands.kinds import Classifier
+from metaheur_problems.commands.models import load_model
+from metaheur_problems.tables.document import reading as reading_model
+from metaheur_problems.tables.files.formats import opened
+from metaheur_problems.tables.files.grid import Block, Grid
+from metaheur_problems.tables.files.writing import csv_lines
+from metaheur_problems.tables.matching import Layout, NewRows
+from metaheur_problems.tables.names import name_key
+
+T = TypeVar("T")
+
+
+class Answers(NamedTuple):
+    """For a block's rows: places among the classes, probabilities, and perhaps deciding rules."""
+
+    codes: Integers
+    probabilities: Floats
+    rules: "pd.Categorical[Any] | None"
+
+
+def predict(arguments: Namespace) -> None:
+    """Do what the command line says."""
+    if arguments.out is not None:
+        _check_out(arguments)
+    classifier, record = load_model(arguments.model)
+    has_rules = hasattr(classifier, "rules_")
+    if arguments.rule and not has_rules:
+        raise ValueError(f"{arguments.model} is an ensemble, which has no rules; leave out --rule")
+    model: Any = classifier.model_
+    features = model.features if has_rules else model.inputs.features
+    names, named = [each.name for each in features], hasattr(classifier, "feature_names_in_")
+    with reading_model(Path(arguments.model)):
+        layout = Layout(names, headed=named) if record is None else Layout(**record.layout)
+    reading = file_options.reading(arguments)
+    reading = attrs.evolve(reading, missing=(*layout.missing, *reading.missing))
+    classes, as_json = classifier.classes_, arguments.json and arguments.out is None
+
+    with (
+        opened(
+            arguments.data, reading, names, whole=False, likely_encoding=layout.encoding
+        ) as grid,
+        _draft(arguments.out) as out,
+    ):
+        rows = NewRows(grid, reading, features, layout, record and record.target)
+        counts = np.zeros(len(classes), dtype=int)
+        out.write(b'{"predictions": [' if as_json else _header(grid, classes, arguments.rule))
+        with _ahead((block, rows.read(block)) for block in grid.blocks) as blocks:
+            for block, frame in blocks:
+                answers = _answers(classifier, frame if named else frame.to_numpy(), arguments.rule)
+                if as_json:
+                    out.write(b", " * int(counts.any()) + _json(block, answers, classes))
+                else:
+                    out.write(_csv(block, answers, classes))
+                counts += np.bincount(answers.codes, minlength=len(classes))
+        labels, notes = dict(zip(map(str, classes), counts, strict=True)), list(rows.notes())
+        notes += [f"{grid.source} has no rows under its column names."] * (not rows.count)
+        facts = {"rows": rows.count, "labels": labels, **rows.facts(), "notes": notes}
+        if as_json:
+            out.write(f"], {json.dumps(plain(facts))[1:]}\n".encode())
+
+    for note in notes:
+        complain(note)
+    if arguments.out is not None and arguments.json:
+        say_json({"out": arguments.out, **facts})
+    elif arguments.out is not None:
+        shares = ", ".join(f"{label} {rows:,}" for label, rows in labels.items())
+        say(f"Wrote {rows.count:,} row(s) to {arguments.out}: {shares}.")
+
+
+def _check_out(arguments: Namespace) -> None:
+    path = check_writable(arguments.out, arguments.model, arguments.data)
+    if path.suffix.lower() in (".xlsx", ".xls", ".ods", ".parquet", ".gz", ".tsv", ".arff"):
+        raise ValueError(f"the answers are CSV, so --out cannot end in {path.suffix}; use .csv")
+
+
+@contextmanager
+def _draft(path: str | None) -> Iterator[BinaryIO]:
+    """A file whose bytes reach `path`, or standard output, only if all goes well."""
+    if path is not None:
+        with replacing(path) as draft, draft.open("wb") as file:
+            yield file
+        return
+    with tempfile.TemporaryFile() as spool:
+        yield spool
+        spool.seek(0)
+        sys.stdout.flush()
+        shutil.copyfileobj(spool, sys.stdout.buffer)
+
+
+@contextmanager
+def _ahead(items: Iterator[T]) -> Iterator[Iterator[T]]:
+    """The items, each made on a second thread while the one before is in use."""
+
+    def fetched() -> Iterator[T]:
+        coming = thread.submit(next, items, None)
+        while (item := coming.result()) is not None:
+            coming = thread.submit(next, items, None)
+            yield item
+
+    with ThreadPoolExecutor(1) as thread:
+        yield fetched()
+
+
+def _answers(classifier: Classifier, table: Any, with_rules: bool) -> Answers:
+    codes = pd.Index(classifier.classes_).get_indexer(classifier.predict(table))
+    rules = None
+    if with_rules:
+        from metaheur_problems.fuzzy.explanation import deciding_rules
+
+        model: Any = classifier.model_
+        rules = deciding_rules(model, model.read(table), codes)
+    return Answers(codes, classifier.predict_proba(table), rules)
+
+
+def _header(grid: Grid, classes: Sequence[Any], with_rules: bool) -> bytes:
+    """The file's own names, and then new ones, which are numbered if any of them is taken."""
+    own = grid.names if grid.headed else [grid.name(place) for place in range(len(grid.names))]
+    added = ["prediction", *(f"probability_{label}" for label in classes), *["rule"] * with_rules]
+    taken = set(map(name_key, own))
+    endings = (f"_{number}" * (number > 1) for number in count(1))
+    ending = next(e for e in endings if not any(name_key(name + e) in taken for name in added))
+    return csv_lines([pa.array([name]) for name in (*own, *(name + ending for name in added))])
+
+
+def _csv(block: Block, answers: Answers, classes: Sequence[Any]) -> bytes:
+    def coded(codes: Any, names: Any) -> Any:
+        return pa.DictionaryArray.from_arrays(codes, [str(name) for name in names])
+
+    added = [coded(answers.codes, classes)]
+    added += [pa.array(column).cast(pa.string()) for column in answers.probabilities.T]
+    if answers.rules is not None:
+        added.append(coded(answers.rules.codes, answers.rules.categories))
+    return csv_lines([*block.columns, *added])
+
+
+def _json(block: Block, answers: Answers, classes: Any) -> bytes:
+    names = [str(label) for label in classes]
+    columns = {
+        "line": block.lines.tolist(),
+        "prediction": plain(classes[answers.codes]),
+        "probabilities": [
+            dict(zip(names, row, strict=True)) for row in answers.probabilities.tolist()
+        ],
+    }
+    if answers.rules is not None:
+        columns["rule"] = answers.rules.tolist()
+    rows = [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+    return json.dumps(rows)[1:-1].encode()
