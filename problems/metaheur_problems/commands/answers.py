@@ -5,7 +5,7 @@ import shutil
 import sys
 import tempfile
 from argparse import Namespace
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from itertools import count
@@ -16,6 +16,7 @@ import attrs
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+from numpy.typing import NDArray
 
 from metaheur.arrays import Floats, Integers
 from metaheur.files import check_writable, replacing
@@ -23,6 +24,8 @@ from metaheur.reports.terminal import complain, plain, say, say_json
 from metaheur_problems.commands import file_options
 from metaheur_problems.commands.kinds import Classifier
 from metaheur_problems.commands.models import load_model
+from metaheur_problems.fuzzy.explanation import deciding_rules
+from metaheur_problems.fuzzy.rules import RuleModel, in_blocks
 from metaheur_problems.tables.document import reading as reading_model
 from metaheur_problems.tables.files.formats import opened
 from metaheur_problems.tables.files.grid import Block, Grid
@@ -46,11 +49,10 @@ def predict(arguments: Namespace) -> None:
     if arguments.out is not None:
         _check_out(arguments)
     classifier, record = load_model(arguments.model)
-    has_rules = hasattr(classifier, "rules_")
-    if arguments.rule and not has_rules:
+    model = classifier.model_
+    if arguments.rule and not isinstance(model, RuleModel):
         raise ValueError(f"{arguments.model} is an ensemble, which has no rules; leave out --rule")
-    model: Any = classifier.model_
-    features = model.features if has_rules else model.inputs.features
+    features = model.features if isinstance(model, RuleModel) else model.inputs.features
     names, named = [each.name for each in features], hasattr(classifier, "feature_names_in_")
     with reading_model(Path(arguments.model)):
         layout = Layout(names, headed=named) if record is None else Layout(**record.layout)
@@ -69,7 +71,7 @@ def predict(arguments: Namespace) -> None:
         out.write(b'{"predictions": [' if as_json else _header(grid, classes, arguments.rule))
         with _ahead((block, rows.read(block)) for block in grid.blocks) as blocks:
             for block, frame in blocks:
-                answers = _answers(classifier, frame if named else frame.to_numpy(), arguments.rule)
+                answers = _answers(classifier, frame, arguments.rule)
                 if as_json:
                     out.write(b", " * int(counts.any()) + _json(block, answers, classes))
                 else:
@@ -124,18 +126,22 @@ def _ahead(items: Iterator[T]) -> Iterator[Iterator[T]]:
         yield fetched()
 
 
-def _answers(classifier: Classifier, table: Any, with_rules: bool) -> Answers:
+def _answers(classifier: Classifier, frame: pd.DataFrame, with_rules: bool) -> Answers:
+    model = classifier.model_
+    if isinstance(model, RuleModel):
+        values = model.read(frame)
+        probabilities = in_blocks(model.probabilities, values)
+        codes = probabilities.argmax(axis=1)
+        return Answers(
+            codes, probabilities, deciding_rules(model, values, codes) if with_rules else None
+        )
+    # An ensemble's label is not the likeliest class, but allows for how rare each is.
+    table = frame if hasattr(classifier, "feature_names_in_") else frame.to_numpy()
     codes = pd.Index(classifier.classes_).get_indexer(classifier.predict(table))
-    rules = None
-    if with_rules:
-        from metaheur_problems.fuzzy.explanation import deciding_rules
-
-        model: Any = classifier.model_
-        rules = deciding_rules(model, model.read(table), codes)
-    return Answers(codes, classifier.predict_proba(table), rules)
+    return Answers(codes, classifier.predict_proba(table), None)
 
 
-def _header(grid: Grid, classes: Sequence[Any], with_rules: bool) -> bytes:
+def _header(grid: Grid, classes: NDArray[Any], with_rules: bool) -> bytes:
     """The file's own names, and then new ones, which are numbered if any of them is taken."""
     own = grid.names if grid.headed else [grid.name(place) for place in range(len(grid.names))]
     added = ["prediction", *(f"probability_{label}" for label in classes), *["rule"] * with_rules]
@@ -145,7 +151,7 @@ def _header(grid: Grid, classes: Sequence[Any], with_rules: bool) -> bytes:
     return csv_lines([pa.array([name]) for name in (*own, *(name + ending for name in added))])
 
 
-def _csv(block: Block, answers: Answers, classes: Sequence[Any]) -> bytes:
+def _csv(block: Block, answers: Answers, classes: NDArray[Any]) -> bytes:
     def coded(codes: Any, names: Any) -> Any:
         return pa.DictionaryArray.from_arrays(codes, [str(name) for name in names])
 
@@ -156,7 +162,7 @@ def _csv(block: Block, answers: Answers, classes: Sequence[Any]) -> bytes:
     return csv_lines([*block.columns, *added])
 
 
-def _json(block: Block, answers: Answers, classes: Any) -> bytes:
+def _json(block: Block, answers: Answers, classes: NDArray[Any]) -> bytes:
     names = [str(label) for label in classes]
     columns = {
         "line": block.lines.tolist(),

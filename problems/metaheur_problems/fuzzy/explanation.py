@@ -44,9 +44,11 @@ def explain(model: RuleModel, values: Floats, index: "pd.Index[Any] | None") -> 
 
 
 def deciding_rules(model: RuleModel, values: Floats, codes: Integers) -> "pd.Categorical[Any]":
-    """For each row, the rule that adds most to its class in `codes`, or what decided without one."""
+    """The rule that adds most to each row's class in `codes`, or what decided without one."""
     firing = model.firing(values)
     added = firing * np.array([rule.weight for rule in model.rules])[:, None]
     added *= np.array(model.codes, dtype=int)[:, None] == codes
     texts = ["base score" if any(model.biases) else "no rule fires", *map(str, model.rules)]
-    return pd.Categorical(texts)[np.vstack((np.zeros(len(codes)), added)).argmax(axis=0)]
+    places, names = pd.factorize(np.array(texts, dtype=object))
+    strongest = np.vstack((np.zeros(len(codes)), added)).argmax(axis=0)
+    return pd.Categorical.from_codes(places[strongest], pd.Index(names))

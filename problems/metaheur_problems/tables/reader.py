@@ -252,4 +252,4 @@ def _notes(block: Block, unfit: dict[str, str]) -> Iterator[str]:
     if count := sum(pc.is_in(column, errors).true_count for column in block.columns):
         yield f"Read {count:,} spreadsheet error(s), such as #DIV/0!, as empty cells."
     if "an identifier" in unfit.values():
-        yield f"To learn from a column that looks like an identifier, give {option('keep', 'NAME')}."
+        yield f"To learn from an identifier after all, give {option('keep', 'NAME')}."

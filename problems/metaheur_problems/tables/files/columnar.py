@@ -14,7 +14,7 @@ from metaheur_problems.tables.features import as_frame
 from metaheur_problems.tables.files.grid import Block, Grid, Text
 from metaheur_problems.tables.names import tidy
 
-_BLOCK_CELLS = 1_000_000
+_BLOCK_CELLS = 2_000_000
 
 
 def parquet_grid(file: BinaryIO, source: str, whole: bool) -> Grid:

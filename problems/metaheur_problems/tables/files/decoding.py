@@ -9,7 +9,7 @@ from typing import BinaryIO
 from metaheur_problems.tables.limits import MAX_RECORD, unpacked_limit, within
 from metaheur_problems.tables.reading import option
 
-_PIECE = 1 << 22
+_PIECE = 6_000_000
 _SAMPLE = 1 << 16
 _PAGES = ["utf-8", "gb18030", "big5", "cp874", "cp932", "cp949"]
 _PAGES += [f"cp{number}" for number in range(1250, 1258)]
@@ -25,7 +25,7 @@ def foreign_words(file: BinaryIO, packed: int, limit: float, source: str) -> byt
     while piece := file.read(_SAMPLE) + file.readline(_SAMPLE):
         size += len(piece)
         within(size, min(limit, unpacked_limit(packed)), "bytes when unpacked", source)
-        if sampled < 4 * _SAMPLE and not piece.isascii():
+        if sampled < 2 * _SAMPLE and not piece.isascii():
             words |= dict.fromkeys(_WORD.findall(piece))
             sampled += len(piece)
     file.seek(0)

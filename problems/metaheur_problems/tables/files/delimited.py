@@ -45,7 +45,7 @@ def _dialect(lines: list[str], separator: str | None, source: str) -> tuple[str,
 
     # Spaces are in all kinds of text, so they separate cells only where nothing else does.
     candidates = [separator] if separator else frequent(",;\t|") or frequent(" ") or [","]
-    sample = "\n".join(lines)[:20_000].replace("\0", "")
+    sample = "\n".join(lines)[:10_000].replace("\0", "")
     found = Detector().detect(sample.rpartition("\n")[0] or sample, delimiters=candidates)
     if len(candidates) > 1 and not (found and found.delimiter):
         raise ValueError(
@@ -59,7 +59,7 @@ def _dialect(lines: list[str], separator: str | None, source: str) -> tuple[str,
 
 @attrs.frozen
 class _Parser:
-    """Arrow's parser, which is strict and fast, fed whole rows and told what to do with odd ones."""
+    """Feeds Arrow's parser whole rows, and keeps those of another width, which it refuses."""
 
     source: str
     separator: str

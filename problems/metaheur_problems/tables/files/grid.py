@@ -16,6 +16,7 @@ Text: TypeAlias = Any
 
 ERRORS = ("#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!", "#spill!", "#calc!")
 _ABSENT = (*MISSING, *ERRORS, "<null>", "\\n", '""')
+_ZERO = pa.scalar(0, pa.int32())
 
 
 def mask(flags: Any) -> Mask:
@@ -29,18 +30,22 @@ def matches(text: Text, pattern: str) -> Mask:
 
 
 def content(text: Text) -> bytes:
-    """Bytes that include those of every cell, for ruling a character out at little cost."""
-    return bytes(text.buffers()[2] or b"")
+    """The cells' bytes end to end, for ruling a character out at little cost."""
+    _, offsets, data = text.buffers()
+    if not data:
+        return b""
+    start, end = np.frombuffer(offsets, np.int32)[[text.offset, text.offset + len(text)]]
+    return bytes(memoryview(data)[start:end])
 
 
 def filled(text: Text, missing: Collection[str], known: Collection[str] = ()) -> Text:
     """The cells trimmed, with null for those that say that there is no value, unless `known`."""
-    if content(text).translate(None, b"0123456789.,-"):
+    words = [*_ABSENT, *(word.lower() for word in missing)]
+    if content(text).translate(None, b"0123456789.,-") or missing:
         text = pc.utf8_trim(pc.utf8_trim_whitespace(text), "\0\u200b\ufeff")
-        lower = pc.utf8_lower(text)
+        absent = pc.is_in(pc.utf8_lower(text), pa.array(words))
     else:
-        lower = text
-    absent = pc.is_in(lower, pa.array([*_ABSENT, *(word.lower() for word in missing)]))
+        absent = pc.equal(pc.binary_length(text), _ZERO)
     if known and absent.true_count:
         absent = pc.and_not(absent, pc.is_in(text, pa.array(known)))
     return pc.if_else(absent, None, text) if absent.true_count else text

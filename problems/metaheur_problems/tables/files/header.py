@@ -11,10 +11,12 @@ from metaheur_problems.tables.files.grid import Block, Grid, filled, mask, match
 from metaheur_problems.tables.names import name_key
 from metaheur_problems.tables.reading import Reading, option
 
-_SAMPLE_ROWS, _SAMPLE_CELLS = 2000, 200_000
+_SAMPLE_ROWS, _SAMPLE_CELLS = 1000, 100_000
 _MOST_ABOVE = 100
-NUMBER_LIKE = r"^[-+(\x{2212}\p{Sc} ]*[.,]?\p{Nd}[\p{Nd}.,:/' \x{a0}\x{202f}-]*([eE][-+]?\d+)?[%)\p{Sc} \x{a0}]*$"
-"""A number or a date, however it is written. Names seldom look so."""
+# A number or a date, however it is written. Names seldom look so.
+_NUMBER_LIKE = (
+    r"^[-+(\x{2212}\p{Sc}\pZ]*[.,]?\p{Nd}[\p{Nd}\pZ.,:/'-]*([eE][-+]?\d+)?[%)\p{Sc}\pZ]*$"
+)
 
 
 class Top(NamedTuple):
@@ -34,7 +36,7 @@ class _Sample:
         text = filled(written, missing)
         self.cells = np.array(text.fill_null("").to_pylist(), dtype=object).reshape(width, -1).T
         self.sizes = matches(written, r"\S").reshape(width, -1).sum(axis=0)
-        self.numbers = matches(text, NUMBER_LIKE).reshape(width, -1).T
+        self.numbers = matches(text, _NUMBER_LIKE).reshape(width, -1).T
         self.words = mask(text.is_valid()).reshape(width, -1).T & ~self.numbers
 
     def below(self, row: int) -> Mask:

@@ -114,8 +114,8 @@ def _squared(block: Block, grid: Grid) -> Block:
         wrong |= matches(column, r"\S")
     for row in np.flatnonzero(wrong):
         raise ValueError(
-            f"{grid.unit} {block.lines[row]} of {grid.source} has {block.counts[row]} cells between "
-            f"{grid.separator!r}, but the table has {width} columns; mend it, or give "
+            f"{grid.unit} {block.lines[row]} of {grid.source} has {block.counts[row]} cells "
+            f"between {grid.separator!r}, but the table has {width} columns; mend it, or give "
             f"{option('separator', 'MARK')}, or --skip or --footer for lines around the table"
         )
     return block.fitted(width)

@@ -70,7 +70,8 @@ def _sheet(
             raise ValueError(f"unknown sheet {wanted!r}; {suggestion(wanted, book.sheet_names)}")
         return load(known[name_key(wanted)])
 
-    keys, best, sheets = set(map(name_key, expected)), (False, False, False), []
+    keys, best = set(map(name_key, expected)), (False, False, False)
+    sheets: list[CalamineSheet] = []
     for each in book.sheets_metadata:
         if each.typ == SheetTypeEnum.WorkSheet and each.visible == SheetVisibleEnum.Visible:
             sheet = load(each.name)
