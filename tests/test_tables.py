@@ -1,4 +1,4 @@
-import gzip
+"""From a table's columns to features and labels."""
 
 import numpy as np
 import pandas as pd
@@ -6,95 +6,89 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import metaheur as mh
 from metaheur_problems.tables.features import learn_features, read_features
 from metaheur_problems.tables.reader import read_table
 from metaheur_problems.tables.splits import split_rows
 from strategies import rngs
 
-CLEAN = "age,city,class\n30.5,Köln,yes\n,None,no\n41,Köln,no\n52,Köln,yes\n19,,no\n"
+ROWS = 60
+RNG = np.random.default_rng(0)
 
 
-def read(tmp_path, content, name="table.csv", **options):
-    (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
-    return read_table(tmp_path / name, **{"target": "class", **options})
-
-
-@pytest.mark.parametrize(
-    "content",
-    [
-        CLEAN,
-        CLEAN.replace(",", ";"),
-        CLEAN.replace(",", "\t"),
-        CLEAN.replace(",", ", "),
-        CLEAN.replace("\n", "\r\n"),
-        CLEAN.replace("\n", ",\n"),
-        CLEAN.replace("\n41", "\n\n,,\n41"),
-        CLEAN.replace("\n,None", "\n?,None").replace("19,,", "19,NA,"),
-        CLEAN.replace("52,Köln", "52,KÖLN").replace("41,Köln,no", "41,Köln,No "),
-        CLEAN.replace("class", "Class"),
-        CLEAN.encode("utf-8-sig"),
-        "\n" + CLEAN.replace("\n41", "\n  \n41"),
-        CLEAN.replace("41,Köln", "41,Ko\u0308ln"),
-        "".join(f"{row or ''},{line}" for row, line in enumerate(CLEAN.splitlines(True))),
-        CLEAN.replace(",", ";").replace("\n", ";0\n").replace("class;0", "class;ldl, mmol"),
-    ],
-)
-def test_a_file_reads_the_same_however_it_was_saved(tmp_path, content):
-    table = read(tmp_path, content)
-    np.testing.assert_array_equal(table.columns["age"], [30.5, np.nan, 41, 52, 19])
-    assert table.columns["city"].iloc[:4].tolist() == ["Köln", "None", "Köln", "Köln"]
-    assert table.columns["city"].isna().tolist() == [False] * 4 + [True]
-    assert table.labels.tolist() == ["yes", "no", "no", "yes", "no"]
-
-
-def test_a_gzipped_file_is_read_and_rows_with_no_label_are_counted(tmp_path):
-    table = read(tmp_path, gzip.compress(f"{CLEAN}7,Bonn,\n".encode()), "table.csv.gz")
-    assert (
-        table.summary().splitlines()[0]
-        == "Read 5 rows, 2 features and 2 classes; 1 with no label left out."
-    )
+def table_with(name, cells, **options):
+    frame = pd.DataFrame({name: cells, "x": np.arange(ROWS) / 7, "y": np.repeat(["a", "b"], 30)})
+    return read_table(frame, "y", **options)
 
 
 @pytest.mark.parametrize(
-    ("content", "options", "message"),
+    ("name", "cells", "reason"),
     [
-        (CLEAN.replace("41", "4l"), {}, "'age' holds numbers, but line 4 has '4l'"),
-        (CLEAN.replace("41", "inf"), {}, "line 4 has 'inf'"),
-        ("x;class\n1,5;a\n2,5;b\n", {}, "line 2 has '1,5'"),
-        ("x,class\n15%,a\n25%,b\n", {}, "line 2 has '15%'"),
-        (CLEAN.replace("41,Köln,", "41,"), {}, "line 4 .* has 2 cells"),
-        (CLEAN.replace("41,", "41,5,"), {}, "line 4"),
-        (CLEAN.replace("city", "age"), {}, "two columns are named 'age'"),
-        (CLEAN.replace("city", ""), {}, "column 2 .* has no name"),
-        (CLEAN.replace("30.5,", '30.5,"').replace("41,Köln", '41,Köln"'), {}, "quote on line 2"),
-        (
-            "x,class\n" + "".join(f"{n} mmHg,{n % 2}\n" for n in range(40)),
-            {},
-            "line 2 has '0 mmHg'",
-        ),
-        ("x,class\n" + "".join(f"{n},0\n-,1\n-,0\n" for n in range(40)), {}, "line 3 has '-'"),
-        ("1.0,1.0,a\n2,3,b\n", {}, "must name the columns"),
-        (gzip.compress(b"", mtime=0)[:10] + b"\xff" * 9, {"name": "t.csv.gz"}, "cannot read"),
-        (CLEAN.encode("cp1252"), {}, "not UTF-8"),
-        (CLEAN.encode("utf-16"), {}, "not UTF-8"),
-        (CLEAN.replace("no", "yes"), {}, "nothing to learn"),
-        (CLEAN, {"target": "clas"}, "did you mean 'class'"),
-        (CLEAN, {"target": None}, "name the label column"),
-        ("", {}, "needs a line of column names"),
-        ("x,class\n" + "".join(f"1,{n / 7}\n" for n in range(40)), {}, "not measurements"),
+        ("n", range(1, ROWS + 1), "an identifier"),
+        ("n", RNG.permutation(ROWS) + 1001, "an identifier"),
+        ("customer_id", RNG.choice(10**6, ROWS), "an identifier"),
+        ("PatientID", np.repeat(RNG.choice(10**6, ROWS), [2, 1, 0, 1] * 15), "an identifier"),
+        ("Order No.", RNG.choice(10**6, ROWS), "an identifier"),
+        ("ref", [f"{n * 977:06}" for n in range(ROWS)], "an identifier"),
+        ("ref", [f"C-{n}" for n in range(ROWS)], "an identifier"),
+        ("remark", [f"rang on day {n} and again later" for n in range(ROWS)], "free text"),
+        ("seen", [f"{n % 28 + 1}.01.2024" for n in range(ROWS)], "dates or times"),
+        ("seen", pd.date_range("2024", periods=ROWS, freq="h"), "dates or times"),
+        ("Visit date", 45_000 + np.arange(ROWS) // 3, "dates or times"),
+        ("site", "north", "the same in every row"),
+        ("spare", None, "empty"),
     ],
 )
-def test_an_unclear_file_is_refused_with_its_cause(tmp_path, content, options, message):
-    with pytest.raises(ValueError, match=message):
-        read(tmp_path, content, **options)
+def test_a_column_that_cannot_generalise_is_left_out_unless_kept(name, cells, reason):
+    table = table_with(name, cells)
+    assert (table.left_out, list(table.columns)) == ({name: reason}, ["x"])
+    assert f"{name} ({reason})" in table.summary()
+    assert list(table_with(name, cells, keep=name).columns) == [name, "x"]
 
 
-def test_categories_settles_a_column_of_numbers_and_words(tmp_path):
-    table = read(tmp_path, "doors,class\n2,1\n4,0\n5more,1.0\n", categories="doors")
-    assert (table.columns["doors"].tolist(), table.labels.tolist()) == (
-        ["2", "4", "5more"],
-        [1, 0, 1],
-    )
+@pytest.mark.parametrize(
+    ("name", "cells"),
+    [
+        ("amount_paid", np.sort(RNG.choice(np.arange(100_000, 999_999), ROWS, replace=False))),
+        ("number of visits", RNG.choice(900, ROWS, replace=False)),
+        ("price_index", RNG.choice(900, ROWS, replace=False)),
+        ("dose", np.arange(ROWS) * 5),
+        ("region_id", np.arange(ROWS) % 4),
+        ("ticked", ["x", None] * 30),
+    ],
+)
+def test_a_measurement_is_learnt_from_although_it_is_whole_or_unique(name, cells):
+    assert table_with(name, cells).left_out == {}
+
+
+def test_columns_are_named_loosely_or_by_position_and_may_have_commas():
+    table = table_with("Size, in cm", np.arange(ROWS) % 3, categories="Size, in cm", ignore=[2])
+    assert table.columns["Size, in cm"].tolist()[:4] == ["0", "1", "2", "0"]
+    assert table.left_out == {"x": "ignored on request"}
+    assert list(table_with("Heart rate", np.arange(ROWS) % 3, ignore="HEART_RATE").columns) == ["x"]
+
+
+def test_letter_case_tells_categories_apart_only_on_request():
+    genes = ["AA", "AA", "Aa", "aa"] * 15
+    assert set(table_with("gene", genes).columns["gene"]) == {"AA"}
+    assert "read 'Aa' as 'AA'" in table_with("gene", genes).summary()
+    assert table_with("gene", genes, keep="gene").columns["gene"].tolist() == genes
+
+
+def test_a_dataframes_declared_category_is_not_missing():
+    regions = pd.Categorical(["NA", "EU", None] * 20)
+    assert table_with("region", regions).columns["region"].value_counts().tolist() == [20, 20]
+
+
+@pytest.mark.parametrize("name", ["fuzzy-rules", "fuzzy-membership", "ensemble-subset"])
+def test_a_named_problem_takes_and_checks_the_reading_options(name, tmp_path):
+    rows = "".join(f"{n % 7}.000:{n % 5}:{'ab'[n % 2]}\n" for n in range(30))
+    (tmp_path / "t").write_text(rows)
+    options = {"data": tmp_path / "t", "target": -1, "separator": ":", "header": False}
+    options |= {"models": 2} if name == "ensemble-subset" else {}
+    assert mh.problem(name, **options, ignore=2).encoding
+    with pytest.raises(TypeError, match="did you mean 'decimal'"):
+        mh.problem(name, **options, decimals=",")
 
 
 def test_features_fill_from_training_rows_and_match_columns_by_name():

@@ -14,13 +14,16 @@ MAX_VALUES = 10_000
 MAX_SHEET_CELLS = 20_000_000
 MAX_WORKBOOK_BYTES = 1_000_000_000
 
+ALWAYS_UNPACKED = 250_000_000
+"""Bytes that a compressed file may hold, however small it is."""
+
 MAX_RECORD = 10_000_000
 """Characters in one row of a text file."""
 
 
 def unpacked_limit(packed: int) -> int:
     """The bytes that a compressed file may hold. Real tables pack about tenfold."""
-    return max(250_000_000, 200 * packed)
+    return max(ALWAYS_UNPACKED, 200 * packed)
 
 
 def within(count: int, limit: float, what: str, holder: object) -> None:

@@ -1,7 +1,7 @@
 """Reading a labelled table: a file, a set bundled with scikit-learn, or a DataFrame."""
 
 import os
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
@@ -15,14 +15,15 @@ from numpy.typing import NDArray
 
 from metaheur.arrays import Floats
 from metaheur.checks import brief, suggestion
-from metaheur_problems.tables import kinds, limits
-from metaheur_problems.tables.categories import as_categories, as_labels
+from metaheur_problems.tables import limits
+from metaheur_problems.tables.categories import as_labels
+from metaheur_problems.tables.choosing import chosen_columns, unnamed_columns
 from metaheur_problems.tables.files.columnar import frame_grid
 from metaheur_problems.tables.files.formats import opened
 from metaheur_problems.tables.files.grid import ERRORS, Block, Cells, Grid, joined, mask
 from metaheur_problems.tables.matching import Layout
 from metaheur_problems.tables.names import Header
-from metaheur_problems.tables.numerals import Numerals, StrayCellError
+from metaheur_problems.tables.numerals import Numerals
 from metaheur_problems.tables.reading import Names, Reading, listed, option
 
 Data: TypeAlias = str | os.PathLike[str] | pd.DataFrame
@@ -97,8 +98,8 @@ def read_table(
     answers = cells.pop(place)
     numerals = Numerals(reading.decimal, grid.separator, reading.missing)
     left_out = {name: "ignored on request" for name in header.names if name in ignored}
-    left_out |= _unnamed(grid, cells, ignored | kept | categorical)
-    values, unfit = _values(
+    left_out |= unnamed_columns(grid, cells, ignored | kept | categorical)
+    values, unfit = chosen_columns(
         [c for c in cells if c.name not in left_out], numerals, categorical, kept, grid
     )
     left_out |= unfit
@@ -140,7 +141,7 @@ def _grid(data: Data | None, reading: Reading, expected: list[str]) -> Iterator[
     elif not isinstance(data, str | os.PathLike):
         raise TypeError(f"data must be a path, a name or a DataFrame, not {brief(data)}")
     elif data in BUNDLED and not Path(data).is_file():
-        grid = frame_grid(bundled(str(data)))
+        grid = frame_grid(_bundled(str(data)))
         grid.target = "class"
         yield grid
     elif data != "-" and not Path(data).expanduser().exists():
@@ -151,8 +152,7 @@ def _grid(data: Data | None, reading: Reading, expected: list[str]) -> Iterator[
             yield grid
 
 
-def bundled(name: str) -> pd.DataFrame:
-    """One of `BUNDLED`, with its labels in the column "class"."""
+def _bundled(name: str) -> pd.DataFrame:
     from sklearn import datasets
 
     bunch = getattr(datasets, f"load_{name}")(as_frame=True)
@@ -186,51 +186,6 @@ def _whole(grid: Grid) -> Block:
     if not rows:
         raise ValueError(f"{grid.source} has no rows under its column names")
     return joined(blocks)
-
-
-def _unnamed(grid: Grid, cells: list[Cells], settled: Collection[str]) -> dict[str, str]:
-    """pandas and R write row names in a first column with no name, and people write remarks."""
-    unnamed = {grid.name(place) for place, name in enumerate(grid.names) if not name}
-    found = [each for each in cells if grid.headed and each.name in unnamed - set(settled)]
-    for each in found:
-        if each.name != "column 1" and 2 * each.text.null_count < len(each.text):
-            raise ValueError(
-                f"{each.name} of {grid.source} has no name; name it, or give "
-                f"{option('ignore', each.name.split()[-1])} or --keep"
-            )
-    return {each.name: "has no name" for each in found}
-
-
-def _values(
-    columns: list[Cells], numerals: Numerals, categorical: set[str], kept: set[str], grid: Grid
-) -> tuple[dict[str, Any], dict[str, str]]:
-    """The columns to learn from, and why the others are not."""
-    unfit = {
-        c.name: why
-        for c in columns
-        if c.name not in kept | categorical and (why := kinds.why_not_cells(c))
-    }
-    columns = [each for each in columns if each.name not in unfit]
-    numeric = [
-        c for c in columns if c.name not in categorical | grid.categorical and kinds.is_numeric(c)
-    ]
-    try:
-        numbers = dict(zip((c.name for c in numeric), numerals.read(numeric), strict=True))
-    except StrayCellError as error:
-        raise ValueError(
-            f"{error}; for the whole column, there are --categories and --ignore"
-        ) from None
-    values: dict[str, Any] = {}
-    for each in columns:
-        found = numbers.get(each.name)
-        why = kinds.why_not_text(each) if found is None else kinds.why_not_numbers(each, found)
-        if why and each.name not in kept | categorical:
-            unfit[each.name] = why
-        else:
-            values[each.name] = (
-                as_categories(each, each.name in kept, grid.notes) if found is None else found
-            )
-    return values, unfit
 
 
 def _refuse_totals(columns: list[Floats], labels: Cells) -> None:

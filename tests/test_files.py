@@ -1,0 +1,288 @@
+"""Files as people save them."""
+
+import csv
+import datetime
+import gzip
+import io
+import zipfile
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from metaheur_problems.tables import limits
+from metaheur_problems.tables.files import decoding
+from metaheur_problems.tables.files.formats import opened
+from metaheur_problems.tables.reader import read_table
+from metaheur_problems.tables.reading import Reading
+
+CLEAN = "age,city,class\n30.5,Köln,yes\n,None,no\n41,Köln,no\n52,Köln,yes\n19,,no\n"
+HEADER, BODY = CLEAN.split("\n", 1)
+CELLS = [["age", "city", "class"], [30.5, "Köln", "yes"], [None, "None", "no"]]
+CELLS += [[41, "Köln", "no"], ["52", "Köln", "yes"], [19, None, "no"]]
+ARFF = "% Cities\n@RELATION r\n@attribute age real\n@attribute 'city' {Köln, 'None'}\n"
+ARFF += "@attribute class{yes,no}\n"
+MANY_EXAMPLES = settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
+
+
+def workbook(**sheets):
+    book = openpyxl.Workbook()
+    book.remove(book.active)
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        for row in rows:
+            sheet.append(row)
+    book.save(saved := io.BytesIO())
+    return saved.getvalue()
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(content, target="class", categories=(), **reading):
+        path = tmp_path / "table [1]*.csv"
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return read_table(path, target, categories, reading=Reading(**reading))
+
+    return read
+
+
+def column(cells, separator=","):
+    rows = (f'"{cell}"{separator}{row % 2}\n' for row, cell in enumerate(cells))
+    return f"x{separator}class\n{''.join(rows)}"
+
+
+SAVED = {
+    "clean": CLEAN,
+    "semicolons": CLEAN.replace(",", ";"),
+    "decimal commas": CLEAN.replace(",", ";").replace(".", ","),
+    "tabs": CLEAN.replace(",", "\t"),
+    "bars": CLEAN.replace(",", "|"),
+    "aligned": CLEAN.replace("\n,", "\n?,").replace(",,", ",?,").replace(",", "   "),
+    "spaces": CLEAN.replace(",", " , "),
+    "spaces before quotes": CLEAN.replace(",", ", ").replace("Köln", '"Köln"'),
+    "single quotes": CLEAN.replace("Köln", "'Köln'").replace("41", "'41'"),
+    "windows": CLEAN.replace("\n", "\r\n"),
+    "old mac": CLEAN.replace("\n", "\r"),
+    "trailing separators": CLEAN.replace("\n", ",\n"),
+    "some trailing separators": f"{HEADER}\n" + BODY.replace("\n", ",,\n", 3),
+    "empty rows": "\n" + CLEAN.replace("\n41", "\n\n,,\n  \n41"),
+    "missing words": CLEAN.replace("\n,None", "\n?,None").replace("19,,", "19,NA,"),
+    "letter case": CLEAN.replace("52,Köln", "52,KÖLN").replace("41,Köln,no", "41,Köln,No. "),
+    "name's case": CLEAN.replace("class", " Class"),
+    "split accent": CLEAN.replace("41,Köln", "41,Ko\u0308ln"),
+    "row numbers": "".join(
+        f"{row or ''},{line}" for row, line in enumerate(CLEAN.splitlines(True))
+    ),
+    "comma in a name": CLEAN.replace(",", ";").replace("\n", ";0\n").replace("0", "ldl, mmol", 1),
+    "title": f"Survey, 2024\nRows:,5\n# by class\n\n{CLEAN}",
+    "group names": f"About,,Outcome\n{CLEAN}",
+    "sep line": "sep=:\n" + CLEAN.replace(",", ":"),
+    "totals and notes": f"{CLEAN}Total,,\n\nSource: a survey, 2024\nAges are in years\n",
+    "repeated header": CLEAN.replace("\n41", f"\n\ufeff{HEADER}\n41"),
+    "end of file mark": f"{CLEAN}\x1a",
+    **{name: CLEAN.encode(name) for name in ("utf-8-sig", "utf-16", "utf-16-be", "cp1252")},
+    "gzip": gzip.compress(CLEAN.encode("utf-16"), mtime=0),
+    "arff": ARFF + "@data\n% rows\n" + BODY.replace("\n,None", "\n?,'None'").replace(",,", ",?,"),
+    "keel": f"{ARFF}@inputs age, city\n@outputs class\n@data\n" + BODY.replace(",,", ", <null>, "),
+    "parquet": pd.read_csv(io.StringIO(CLEAN), keep_default_na=False, na_values="").to_parquet(),
+    "excel": workbook(data=CELLS),
+    "excel with a title": workbook(data=[[], [None, "Survey"], *([None, *row] for row in CELLS)]),
+    "excel with notes": workbook(about=[["a", "b"], ["c", "d"]], data=CELLS, empty=[]),
+    "excel error": workbook(data=[*CELLS[:2], ["#DIV/0!", "None", "no"], *CELLS[3:]]),
+}
+
+
+@pytest.mark.parametrize("way", SAVED)
+def test_a_file_reads_the_same_however_it_was_saved(read, way):
+    table = read(SAVED[way])
+    assert list(table.columns) == ["age", "city"]
+    np.testing.assert_array_equal(table.columns["age"], [30.5, np.nan, 41, 52, 19])
+    assert table.columns["city"].iloc[:4].tolist() == ["Köln", "None", "Köln", "Köln"]
+    assert table.columns["city"].isna().tolist() == [False] * 4 + [True]
+    assert (table.labels.tolist(), table.unlabelled) == (["yes", "no", "no", "yes", "no"], 0)
+
+
+@pytest.mark.parametrize(
+    ("word", "encoding"),
+    [
+        *((word, "cp1252") for word in ("Muñoz", "Genève", "Søren", "São Paulo", "naïve", "£")),
+        ("Łódź Kraków mężczyzna", "cp1250"),
+        ("Москва", "cp1251"),
+        ("北京市", "gbk"),
+    ],
+)
+def test_one_foreign_word_far_down_a_file_is_decoded_and_shown(read, word, encoding):
+    table = read(column(["a", "b"] * 20_000 + [word]).encode(encoding))
+    assert table.columns["x"].iloc[-1] == word
+    assert word.split()[0] in table.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("cells", "numbers"),
+    [
+        (["1,234.5", "1,234", "12,34,567"], [1234.5, 1234, 1234567]),
+        (["1.234,5", "1.234", "1\u202f000"], [1234.5, 1234, 1000]),
+        (["0,125", "1,234"], [0.125, 1.234]),
+        (["1.234", "1'000"], [1.234, 1000]),
+        (["1.1%", "-7 %", "0"], [0.011, -0.07, 0]),
+        (["$5", "-$6", "$-7", "($8.50)", "9"], [5, -6, -7, -8.5, 9]),
+        (["5,5 €", "6 €"], [5.5, 6]),
+        (["\u22121", "2-", "+3", "\uff14", "1,5E-3", ".5"], [-1, -2, 3, 4, 0.0015, 0.5]),
+    ],
+)
+def test_numbers_are_read_as_people_write_them(read, cells, numbers):
+    assert read(column(cells)).columns["x"].tolist() == numbers
+
+
+@MANY_EXAMPLES
+@given(st.lists(st.floats(-1e150, 1e150), min_size=2, max_size=8, unique=True))
+def test_every_format_gives_the_very_same_floats(read, numbers):
+    frame = pd.DataFrame({"x": numbers, "class": np.arange(len(numbers)) % 2})
+    assert read(frame.to_csv(index=False)).columns["x"].tolist() == numbers
+    assert read(frame.to_parquet(), decimal=",").columns["x"].tolist() == numbers
+    european = frame.to_csv(index=False, sep=";", decimal=",")
+    assert read(european, decimal="comma").columns["x"].tolist() == numbers
+
+
+@MANY_EXAMPLES
+@given(
+    st.lists(st.lists(st.text('a1 ,;"\né', max_size=6), min_size=2, max_size=2), max_size=8),
+    st.sampled_from(",;\t"),
+    st.integers(20, 80),
+)
+def test_cells_and_lines_are_those_of_pythons_csv_module(tmp_path, monkeypatch, rows, mark, piece):
+    monkeypatch.setattr(decoding, "_PIECE", piece)
+    rows = [[str(number), *row] for number, row in enumerate(rows)]
+    writer = csv.writer(text := io.StringIO(), delimiter=mark, lineterminator="\n")
+    writer.writerows([["n", "p", "q"], *rows])
+    (tmp_path / "t").write_bytes(text.getvalue().encode())
+    with opened(tmp_path / "t", Reading(separator=mark), ["n"], whole=False) as grid:
+        blocks = list(grid.blocks)
+    found = [row for b in blocks for row in zip(*(c.to_pylist() for c in b.columns), strict=True)]
+    assert found == list(map(tuple, rows))
+    starts = np.cumsum([2, *(1 + "".join(row).count("\n") for row in rows)])[:-1]
+    assert [line for block in blocks for line in block.lines] == starts.tolist()
+
+
+def test_a_spreadsheets_own_numbers_are_never_in_doubt(read):
+    day = datetime.date(2024, 1, 31)
+    rows = [["x", "day", "ok", "class"], [1.234, day, True, 0], ["2,5", None, False, 1]]
+    table = read(workbook(data=rows))
+    assert table.columns.to_dict("list") == {"x": [1.234, 2.5], "ok": ["TRUE", "FALSE"]}
+    assert (table.left_out, table.labels.tolist()) == ({"day": "dates or times"}, [0, 1])
+
+
+@pytest.mark.parametrize("target", [1, "first", -3])
+def test_a_file_with_no_names_keeps_its_first_row(read, target):
+    table = read("1,?,u\n2,0.5,u\n1,1.5,v\n2,2.5,v\n", target)
+    assert (table.labels.tolist(), table.target) == ([1, 2, 1, 2], "column 1")
+    assert list(table.columns) == ["column 2", "column 3"]
+
+
+def test_arff_declares_its_label_and_categories_but_two_numbers_stay_numbers(read):
+    names = "@attribute a {0,1}\n@attribute b {1,2,3}\n@attribute c string\n@attribute d {p,q}"
+    table = read(f"@relation r\n{names}\n@data\n0,1,'it\\'s, so',p\n1,3,x,q\n", None)
+    assert table.columns.to_dict("list") == {"a": [0, 1], "b": ["1", "3"], "c": ["it's, so", "x"]}
+    assert table.target == "d"
+
+
+def test_rows_with_no_label_are_counted_and_skipped_lines_are_named(read):
+    table = read("Survey\nx,y,class\nkg,cm,\n1,2,a\n3,4,\n5,7,b\nMean,4,\n")
+    assert table.summary().splitlines()[:3] == [
+        "Read 2 rows, 2 features and 2 classes; 1 with no label left out.",
+        "Skipped what is above line 2.",
+        "Skipped line 3, which holds units.",
+    ]
+    assert "from line 7 on" in table.notes[2]
+
+
+SUMS = "x,class\n" + "".join(f"{n * n},{n % 2}\n" for n in range(8)) + "140,4\n"
+
+
+@pytest.mark.parametrize(
+    ("content", "message", "options", "last"),
+    [
+        (column(["1,234", "5"]), "line 2 has '1,234'.*--decimal", {"decimal": "."}, 5),
+        (column(["5", "1.234"], ";"), "line 3 has '1.234'.*--decimal", {"decimal": ","}, 1234),
+        (column(["1", "-", "2"]), "line 3 has '-'.*--missing", {"missing": "-"}, 2),
+        (column(["2", "4", "5more"]), "line 4.*--categories", {"categories": "x"}, "5more"),
+        (SUMS, "line 10 holds the sums.*--footer 1", {"footer": 1}, 49),
+        ("1,2,a\n3,4,b\nx,y,class\n5,6,a\n7,8,b\n", "line 3.*--skip 2", {"skip": 2}, 7),
+        (workbook(a=CELLS, b=CELLS[:3]), "sheets 'a', 'b'.*--sheet", {"sheet": "A"}, 19),
+        ('x,class\n"a,\nb",0\nc,1\n', "quote on line 2", {"separator": ","}, "c"),
+    ],
+    ids=lambda each: each if isinstance(each, str) and "\n" not in each else "",
+)
+def test_a_doubt_names_its_place_and_the_option_that_settles_it(
+    read, content, message, options, last
+):
+    with pytest.raises(ValueError, match=message):
+        read(content)
+    assert read(content, **options).columns.iloc[-1, 0] == last
+
+
+@pytest.mark.parametrize(
+    ("content", "options", "message"),
+    [
+        (CLEAN.replace("41", "4l"), {}, "'age' holds numbers, but line 4 has '4l'"),
+        (CLEAN.replace("41", "inf"), {}, "line 4 has 'inf'"),
+        (column(["1", "2", "1,2,3"]), {}, "line 4 has '1,2,3'"),
+        (column(["1.5", "2,5", "1,234"]), {}, "--decimal"),
+        (column(["15%", "25"]), {}, "mixes the units"),
+        (column(["$15", "€25"]), {}, "mixes the units"),
+        (column([f"{n} mmHg" for n in range(40)]), {}, "line 2 has '0 mmHg'"),
+        (column([cell for n in range(40) for cell in (n, "-", "-")]), {}, "line 3 has '-'"),
+        (CLEAN.replace("41,Köln,", "41,"), {}, "line 4 .* has 2 cells"),
+        (CLEAN.replace("41,", "41,5,"), {}, "line 4 .* has 4 cells"),
+        (CLEAN.replace("city", "age"), {}, "two columns are named 'age'"),
+        (CLEAN.replace("city", ""), {}, "column 2 .* has no name"),
+        (CLEAN.replace("30.5,", '30.5,"').replace("41,Köln", '41,Köln"'), {}, "quote on line 2"),
+        (CLEAN.replace("41,", '41,"'), {}, "quote on line 4 .* never closed"),
+        ("1.0,1.0,a\n2,3,a\n", {}, "give the target's position"),
+        (BODY, {"target": 0}, "positions run from 1 to 3"),
+        (gzip.compress(b"", mtime=0)[:10] + b"\xff" * 9, {}, "cannot read"),
+        (SAVED["excel"][:900], {}, "cannot read .* as a workbook"),
+        (SAVED["parquet"][:900], {}, "cannot read .* as Parquet"),
+        (bytes(range(256)), {}, "neither text"),
+        ("<html><table>", {}, "HTML"),
+        (ARFF + "@data\n{0 1, 2 yes}\n", {}, "sparse"),
+        (CLEAN.encode("cp1252"), {"encoding": "utf-8"}, "not utf-8 .*--encoding"),
+        (CLEAN, {"encoding": "hex"}, "unknown encoding"),
+        (CLEAN.replace("no", "yes"), {}, "nothing to learn"),
+        (CLEAN, {"target": "clas"}, "did you mean 'class'"),
+        (CLEAN, {"target": None}, "name the label column"),
+        ("", {}, "is empty"),
+        (HEADER, {}, "has no rows"),
+        (
+            "x,class\n" + "".join(f"{n % 3},{n % 12 / 7}\n" for n in range(90)),
+            {},
+            "not measurements",
+        ),
+    ],
+    ids=lambda each: each if isinstance(each, str) and "\n" not in each else "",
+)
+def test_a_faulty_file_is_refused_with_its_cause(read, content, options, message):
+    with pytest.raises(ValueError, match=message):
+        read(content, **options)
+
+
+def test_a_file_past_a_limit_is_refused(read, monkeypatch):
+    with pytest.raises(ValueError, match="more than 10,000 columns"):
+        read(("1," * 10_001 + "\n") * 2)
+    with pytest.raises(ValueError, match="more than 10,000 categories"):
+        read(column([f"c{n // 3}" for n in range(30_003)]))
+    with pytest.raises(ValueError, match="limit"):
+        read(workbook(data=[*CELLS, *[[]] * 2000, {16_000: 1}]))
+    with zipfile.ZipFile(packed := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("xl/worksheets/sheet1.xml", b" " * 2_000_000)
+    monkeypatch.setattr(limits, "ALWAYS_UNPACKED", 1_000_000)
+    for bomb in packed.getvalue(), gzip.compress(b"\n" * 2_000_000):
+        with pytest.raises(ValueError, match="more than 1,000,000 bytes when unpacked"):
+            read(bomb)
+    monkeypatch.setattr(limits, "MAX_ROWS", 4)
+    for way in "clean", "parquet":
+        with pytest.raises(ValueError, match="more than 4 rows"):
+            read(SAVED[way])
