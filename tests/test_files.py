@@ -82,6 +82,7 @@ SAVED = {
     "sep line": "sep=:\n" + CLEAN.replace(",", ":"),
     "totals and notes": f"{CLEAN}Total,,\n\nSource: a survey, 2024\nAges are in years\n",
     "repeated header": CLEAN.replace("\n41", f"\n\ufeff{HEADER}\n41"),
+    "rule and comment": f"{HEADER}\n---,---,---\n" + BODY.replace("\n41", "\n# more\n41"),
     "end of file mark": f"{CLEAN}\x1a",
     **{name: CLEAN.encode(name) for name in ("utf-8-sig", "utf-16", "utf-16-be", "cp1252")},
     "gzip": gzip.compress(CLEAN.encode("utf-16"), mtime=0),
@@ -182,6 +183,11 @@ def test_a_file_with_no_names_keeps_its_first_row(read, target):
     assert list(table.columns) == ["column 2", "column 3"]
 
 
+def test_a_label_may_be_spelled_like_its_column(read):
+    table = read("size,spam\n1,spam\n2,ham\n3,spam\n", "spam")
+    assert table.labels.tolist() == ["spam", "ham", "spam"]
+
+
 def test_arff_declares_its_label_and_categories_but_two_numbers_stay_numbers(read):
     names = "@attribute a {0,1}\n@attribute b {1,2,3}\n@attribute c string\n@attribute d {p,q}"
     table = read(f"@relation r\n{names}\n@data\n0,1,'it\\'s, so',p\n1,3,x,q\n", None)
@@ -194,7 +200,7 @@ def test_rows_with_no_label_are_counted_and_skipped_lines_are_named(read):
     assert table.summary().splitlines()[:3] == [
         "Read 2 rows, 2 features and 2 classes; 1 with no label left out.",
         "Skipped what is above line 2.",
-        "Skipped line 3, which holds units.",
+        "Skipped line 3, which is a rule or units.",
     ]
     assert "from line 7 on" in table.notes[2]
 
@@ -254,6 +260,7 @@ def test_a_doubt_names_its_place_and_the_option_that_settles_it(
         (CLEAN.replace("no", "yes"), {}, "nothing to learn"),
         (CLEAN, {"target": "clas"}, "did you mean 'class'"),
         (CLEAN, {"target": None}, "name the label column"),
+        ('"x,class"\n"1,a"\n', {}, "each line .* is one cell"),
         ("", {}, "is empty"),
         (HEADER, {}, "has no rows"),
         (

@@ -29,7 +29,7 @@ def table_with(name, cells, **options):
         ("customer_id", RNG.choice(10**6, ROWS), "an identifier"),
         ("PatientID", np.repeat(RNG.choice(10**6, ROWS), [2, 1, 0, 1] * 15), "an identifier"),
         ("Order No.", RNG.choice(10**6, ROWS), "an identifier"),
-        ("ref", [f"{n * 977:06}" for n in range(ROWS)], "an identifier"),
+        ("n", [f"{n * 977:06}" for n in range(ROWS)], "an identifier"),
         ("ref", [f"C-{n}" for n in range(ROWS)], "an identifier"),
         ("remark", [f"rang on day {n} and again later" for n in range(ROWS)], "free text"),
         ("seen", [f"{n % 28 + 1}.01.2024" for n in range(ROWS)], "dates or times"),
@@ -59,6 +59,10 @@ def test_a_column_that_cannot_generalise_is_left_out_unless_kept(name, cells, re
 )
 def test_a_measurement_is_learnt_from_although_it_is_whole_or_unique(name, cells):
     assert table_with(name, cells).left_out == {}
+
+
+def test_a_column_that_may_be_row_numbers_with_gaps_is_pointed_out():
+    assert "'n' rises with every row" in table_with("n", np.arange(ROWS) * 5).summary()
 
 
 def test_columns_are_named_loosely_or_by_position_and_may_have_commas():

@@ -27,13 +27,15 @@ from metaheur_problems.commands.models import load_model
 from metaheur_problems.fuzzy.explanation import deciding_rules
 from metaheur_problems.fuzzy.rules import RuleModel, in_blocks
 from metaheur_problems.tables.document import reading as reading_model
-from metaheur_problems.tables.files.formats import opened
 from metaheur_problems.tables.files.grid import Block, Grid
 from metaheur_problems.tables.files.writing import csv_lines
 from metaheur_problems.tables.matching import Layout, NewRows
 from metaheur_problems.tables.names import name_key
+from metaheur_problems.tables.sources import open_table
 
 T = TypeVar("T")
+
+_MOST_ROWS = 50_000
 
 
 class Answers(NamedTuple):
@@ -61,7 +63,7 @@ def predict(arguments: Namespace) -> None:
     classes, as_json = classifier.classes_, arguments.json and arguments.out is None
 
     with (
-        opened(
+        open_table(
             arguments.data, reading, names, whole=False, likely_encoding=layout.encoding
         ) as grid,
         _draft(arguments.out) as out,
@@ -69,7 +71,7 @@ def predict(arguments: Namespace) -> None:
         rows = NewRows(grid, reading, features, layout, record and record.target)
         counts = np.zeros(len(classes), dtype=int)
         out.write(b'{"predictions": [' if as_json else _header(grid, classes, arguments.rule))
-        with _ahead((block, rows.read(block)) for block in grid.blocks) as blocks:
+        with _ahead((block, rows.read(block)) for block in _blocks(grid)) as blocks:
             for block, frame in blocks:
                 answers = _answers(classifier, frame, arguments.rule)
                 if as_json:
@@ -108,8 +110,18 @@ def _draft(path: str | None) -> Iterator[BinaryIO]:
     with tempfile.TemporaryFile() as spool:
         yield spool
         spool.seek(0)
-        sys.stdout.flush()
-        shutil.copyfileobj(spool, sys.stdout.buffer)
+        if sys.stdout.isatty() or not hasattr(sys.stdout, "buffer"):
+            for line in spool:
+                say(line.decode().removesuffix("\n"))
+        else:  # Another program gets UTF-8 and the very cells, whatever the locale.
+            sys.stdout.flush()
+            shutil.copyfileobj(spool, sys.stdout.buffer)
+
+
+def _blocks(grid: Grid) -> Iterator[Block]:
+    """A block of short rows has so many that their answers would fill the memory."""
+    for block in grid.blocks:
+        yield from (block[row : row + _MOST_ROWS] for row in range(0, len(block), _MOST_ROWS))
 
 
 @contextmanager

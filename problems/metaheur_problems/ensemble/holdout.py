@@ -16,7 +16,8 @@ from metaheur_problems.ensemble.members import tanh_net, trained
 from metaheur_problems.ensemble.subset import SubsetProblem, positive_rows
 from metaheur_problems.tables.coded import CodedTable
 from metaheur_problems.tables.problem_options import problem_table, reads_table
-from metaheur_problems.tables.reader import Data, Table
+from metaheur_problems.tables.reader import Table
+from metaheur_problems.tables.sources import Data
 from metaheur_problems.tables.splits import split_rows
 
 _FEWEST_ROWS = 3

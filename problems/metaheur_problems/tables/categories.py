@@ -1,5 +1,6 @@
 """A file's categories and labels, each with one spelling."""
 
+import re
 from typing import Any
 
 import numpy as np
@@ -60,7 +61,7 @@ def as_labels(cells: Cells, exact: bool, notes: list[str]) -> NDArray[Any]:
         raise _not_classes(cells, classes)
     column = as_categories(cells, exact, notes)
     names = np.array(column.categories, dtype=str)
-    spelled = np.char.replace(names, ",", ".").astype(object)
+    spelled = np.array([re.sub(r",(?!\d{3}$)", ".", name) for name in names], dtype=object)
     numbers = np.asarray(pd.to_numeric(spelled, errors="coerce"), dtype=float)
     whole = ((np.abs(numbers) < 2**53) & (numbers == np.rint(numbers))).all()
     labels: NDArray[Any] = (numbers.astype(np.int64) if whole else names)[column.codes]

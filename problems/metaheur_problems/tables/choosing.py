@@ -52,4 +52,9 @@ def chosen_columns(
             values[each.name] = (
                 as_categories(each, each.name in kept, grid.notes) if found is None else found
             )
+            if found is not None and each.name not in kept and kinds.always_rises(found):
+                grid.notes.append(
+                    f"{each.name!r} rises with every row; if it is an identifier, give "
+                    f"{option('ignore', 'NAME')}."
+                )
     return values, unfit

@@ -4,6 +4,7 @@ import re
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from metaheur.arrays import Floats
@@ -24,12 +25,13 @@ _TIME = r"\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)? ?(?:[ap]m|z|utc|[-+]\d\d:?\d*)?"
 _DATE = rf"(?i)^(?:(?:[a-z]+,? )?(?:{_DAY})(?:(?:T|,? +){_TIME})?|{_TIME})$"
 
 # These are matched against a name's words, in lower case and with single spaces.
+_THING = "customer|client|patient|passenger|user|subject|record|row|case|sample|order|account"
+_THING += "|employee|member|student|ticket|invoice|transaction"
 _NAMED_ID = re.compile(
-    r"^id |(^| )(id|uuid|guid|identifier|mrn|ssn)$|^(customer|client|patient|passenger|user|subject"
-    r"|record|row|case|sample|order|account|employee|member|student) ?(id|no|nr|num|number)$"
+    rf"^id |(^| )(id|uuid|guid|identifier|mrn|ssn)$|^({_THING}) ?(id|no|nr|num|number)$"
 )
 _NAMED_SERIAL = re.compile(
-    r"(^| )(no|nr|number|code|key|serial|#)$|^(index|row)( level \d)?$|^unnamed"
+    rf"(^| )(no|nr|number|code|key|serial|ref|#)$|^({_THING}|index)( level \d)?$|^unnamed"
 )
 _NAMED_DATE = re.compile(r"(^| )(date|datum|datetime|timestamp|dob)$|^date( |$)")
 
@@ -48,12 +50,23 @@ def is_numeric(cells: Cells) -> bool:
     sample = _sample(cells.text)
     if not len(sample) or _are_dates(sample):
         return False
+    if _are_plain_numbers(sample):
+        return True
     legible = readings(sample, np.zeros(len(sample), bool)).legible
     return legible.mean() >= 0.5 or holds_numbers(pd.Series(sample.to_pylist(), dtype=object))
 
 
 def _are_dates(sample: Text) -> bool:
-    return bool(matches(sample, _DATE).mean() >= 0.8)
+    return not _are_plain_numbers(sample) and bool(matches(sample, _DATE).mean() >= 0.8)
+
+
+def _are_plain_numbers(sample: Text) -> bool:
+    """The commonest case, and much quicker than compiling patterns for each column."""
+    try:
+        sample.cast(pa.float64())
+    except pa.ArrowInvalid:
+        return False
+    return True
 
 
 def why_not_cells(cells: Cells) -> str | None:
@@ -100,3 +113,8 @@ def why_not_numbers(cells: Cells, values: Floats) -> str | None:
     lengths = pc.utf8_length(sample).unique().to_pylist()
     coded = len(lengths) == 1 and (lengths[0] >= 12 or matches(sample, r"^0\d+$").any())
     return "an identifier" if counted or crowded or coded or _NAMED_SERIAL.search(name) else None
+
+
+def always_rises(values: Floats) -> bool:
+    """Whether whole numbers rise down the table: row numbers with gaps, or what it is sorted by."""
+    return len(values) >= _MANY and bool((np.diff(values) > 0).all() and (values % 1 == 0).all())

@@ -16,7 +16,7 @@ from metaheur_problems.tables.features import Feature
 from metaheur_problems.tables.files.grid import Block, Cells, Grid
 from metaheur_problems.tables.names import Header, folded
 from metaheur_problems.tables.numerals import Numerals
-from metaheur_problems.tables.reading import Reading
+from metaheur_problems.tables.reading import Reading, text_encoding
 
 _TEXTS = deep_iterable(instance_of(str), instance_of(list))
 
@@ -34,7 +34,7 @@ class Layout:
     headed: bool = attrs.field(default=True, validator=instance_of(bool))
     separator: str | None = attrs.field(default=None, validator=optional(instance_of(str)))
     decimal: str | None = attrs.field(default=None, validator=in_((None, ".", ",")))
-    encoding: str | None = attrs.field(default=None, validator=optional(instance_of(str)))
+    encoding: str | None = attrs.field(default=None, converter=text_encoding)
     missing: list[str] = attrs.field(factory=list, validator=_TEXTS)
 
 

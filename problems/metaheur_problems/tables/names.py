@@ -22,7 +22,7 @@ def folded(text: str) -> str:
 
 def name_key(name: str) -> str:
     """What a column's name keeps when it is typed again, or passes through another program."""
-    return re.sub(r"[\s_]|^'", "", folded(name))
+    return re.sub(r"^'|^# (?=.)|[\s_]", "", folded(name))
 
 
 class Header:

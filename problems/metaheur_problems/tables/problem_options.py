@@ -6,8 +6,9 @@ from typing import Any, TypeVar
 
 import attrs
 
-from metaheur_problems.tables.reader import Data, Table, read_table
+from metaheur_problems.tables.reader import Table, read_table
 from metaheur_problems.tables.reading import Names, Reading
+from metaheur_problems.tables.sources import Data
 
 Factory = TypeVar("Factory", bound=Callable[..., Any])
 

@@ -1,10 +1,7 @@
-"""Reading a labelled table: a file, a set bundled with scikit-learn, or a DataFrame."""
+"""Reading a labelled table to learn from."""
 
-import os
 from collections.abc import Iterator
-from contextlib import contextmanager
-from pathlib import Path
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import attrs
 import numpy as np
@@ -14,21 +11,16 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from metaheur.arrays import Floats
-from metaheur.checks import brief, suggestion
+from metaheur.checks import suggestion
 from metaheur_problems.tables import limits
 from metaheur_problems.tables.categories import as_labels
 from metaheur_problems.tables.choosing import chosen_columns, unnamed_columns
-from metaheur_problems.tables.files.columnar import frame_grid
-from metaheur_problems.tables.files.formats import opened
 from metaheur_problems.tables.files.grid import ERRORS, Block, Cells, Grid, joined, mask
 from metaheur_problems.tables.matching import Layout
 from metaheur_problems.tables.names import Header
 from metaheur_problems.tables.numerals import Numerals
 from metaheur_problems.tables.reading import Names, Reading, listed, option
-
-Data: TypeAlias = str | os.PathLike[str] | pd.DataFrame
-
-BUNDLED = ("breast_cancer", "digits", "iris", "wine")
+from metaheur_problems.tables.sources import Data, open_table
 
 
 class Table(NamedTuple):
@@ -77,7 +69,7 @@ def read_table(
             categories that differ only in letter case kept apart.
     """
     reading = reading or Reading()
-    with _grid(data, reading, [] if target is None else [str(target)]) as grid:
+    with open_table(data, reading, [] if target is None else [str(target)], whole=True) as grid:
         header = Header([grid.name(place) for place in range(len(grid.names))])
         target = _target(grid.target if target is None else str(target), header, grid)
         block = _whole(grid)
@@ -130,34 +122,6 @@ def read_table(
         (*grid.notes, *numerals.notes(), *_notes(labelled, unfit)),
         attrs.asdict(layout),
     )
-
-
-@contextmanager
-def _grid(data: Data | None, reading: Reading, expected: list[str]) -> Iterator[Grid]:
-    if data is None:
-        raise ValueError(f"this problem needs data: a file, or one of {', '.join(BUNDLED)}")
-    if isinstance(data, pd.DataFrame):
-        yield frame_grid(data)
-    elif not isinstance(data, str | os.PathLike):
-        raise TypeError(f"data must be a path, a name or a DataFrame, not {brief(data)}")
-    elif data in BUNDLED and not Path(data).is_file():
-        grid = frame_grid(_bundled(str(data)))
-        grid.target = "class"
-        yield grid
-    elif data != "-" and not Path(data).expanduser().exists():
-        hint = suggestion(Path(data).stem, BUNDLED)
-        raise ValueError(f"there is no file or bundled set {str(data)!r}; {hint}")
-    else:
-        with opened(data, reading, expected, whole=True) as grid:
-            yield grid
-
-
-def _bundled(name: str) -> pd.DataFrame:
-    from sklearn import datasets
-
-    bunch = getattr(datasets, f"load_{name}")(as_frame=True)
-    frame: pd.DataFrame = bunch.data.assign(**{"class": bunch.target_names[bunch.target]})
-    return frame
 
 
 def _target(name: str | None, header: Header, grid: Grid) -> str:

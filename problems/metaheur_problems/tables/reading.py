@@ -40,7 +40,8 @@ def _decimal(given: str | None) -> str | None:
     return None if given is None else choice("decimal mark", given, _DECIMALS)
 
 
-def _encoding(given: str | int | None) -> str | None:
+def text_encoding(given: str | int | None) -> str | None:
+    """The name of an encoding, checked."""
     try:
         return None if given is None else io.TextIOWrapper(io.BytesIO(), str(given)).encoding
     except LookupError:
@@ -61,7 +62,7 @@ class Reading:
 
     separator: str | None = attrs.field(default=None, converter=_separator)
     decimal: str | None = attrs.field(default=None, converter=_decimal)
-    encoding: str | None = attrs.field(default=None, converter=_encoding)
+    encoding: str | None = attrs.field(default=None, converter=text_encoding)
     sheet: str | None = attrs.field(default=None, converter=_sheet)
     header: bool | None = attrs.field(default=None, validator=validator(flag, optional=True))
     skip: int | None = attrs.field(default=None, validator=validator(integer, 0, optional=True))

@@ -11,7 +11,8 @@ from metaheur_problems.fuzzy.bgfs.membership_search import MembershipProblem
 from metaheur_problems.fuzzy.bgfs.report import HeldOut
 from metaheur_problems.fuzzy.bgfs.rule_search import RuleProblem
 from metaheur_problems.tables.problem_options import problem_table, reads_table
-from metaheur_problems.tables.reader import Data, Table
+from metaheur_problems.tables.reader import Table
+from metaheur_problems.tables.sources import Data
 from metaheur_problems.tables.splits import split_rows
 
 P = TypeVar("P", RuleProblem, MembershipProblem)

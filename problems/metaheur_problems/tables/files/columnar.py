@@ -15,6 +15,7 @@ from metaheur_problems.tables.files.grid import Block, Grid, Text
 from metaheur_problems.tables.names import tidy
 
 _BLOCK_CELLS = 2_000_000
+_DAMAGE = (pa.ArrowException, OSError, UnicodeError)
 
 
 def parquet_grid(file: BinaryIO, source: str, whole: bool) -> Grid:
@@ -24,7 +25,7 @@ def parquet_grid(file: BinaryIO, source: str, whole: bool) -> Grid:
     try:
         parquet = ParquetFile(file, buffer_size=1 << 16, pre_buffer=False)
         schema, rows = parquet.schema_arrow, parquet.metadata.num_rows
-    except (pa.ArrowException, OSError) as error:
+    except _DAMAGE as error:
         raise ValueError(f"cannot read {source} as Parquet: {error}") from None
     if whole:
         limits.within(rows, limits.MAX_ROWS, "rows", source)
@@ -36,7 +37,7 @@ def parquet_grid(file: BinaryIO, source: str, whole: bool) -> Grid:
             for batch in parquet.iter_batches(_BLOCK_CELLS // (len(schema) + 8), use_threads=False):
                 yield _block(batch.columns, done, len(batch))
                 done += len(batch)
-        except (pa.ArrowException, OSError) as error:
+        except _DAMAGE as error:
             raise ValueError(f"cannot read {source} as Parquet: {error}") from None
 
     categorical = {tidy(field.name) for field in schema if pa.types.is_dictionary(field.type)}

@@ -15,14 +15,14 @@ _PAGES = ["utf-8", "gb18030", "big5", "cp874", "cp932", "cp949"]
 _PAGES += [f"cp{number}" for number in range(1250, 1258)]
 _WORD = re.compile(rb"(?<![\x40-\xff])[\x40-\x7f]*+[\x80-\xff][\x40-\xff]*")
 # A few accented letters fit many code pages about equally, so the likeliest has a head start.
-_HEAD_START = 0.015
+_WESTERN_START, _KNOWN_START = 0.015, 0.2
 
 
 def foreign_words(file: BinaryIO, packed: int, limit: float, source: str) -> bytes:
     """The first words that are not ASCII, wherever they are. Checks the size on the way."""
     words: dict[bytes, None] = {}
     size = sampled = 0
-    while piece := file.read(_SAMPLE) + file.readline(_SAMPLE):
+    while piece := file.read(_SAMPLE) + file.readline(MAX_RECORD):
         size += len(piece)
         within(size, min(limit, unpacked_limit(packed)), "bytes when unpacked", source)
         if sampled < 2 * _SAMPLE and not piece.isascii():
@@ -32,7 +32,9 @@ def foreign_words(file: BinaryIO, packed: int, limit: float, source: str) -> byt
     return b" ".join(words)
 
 
-def encoding_of(head: bytes, words: bytes, likely: str, source: str) -> tuple[str, list[str]]:
+def encoding_of(
+    head: bytes, words: bytes, likely: str | None, source: str
+) -> tuple[str, list[str]]:
     """The file's encoding, and a note if it is a guess."""
     import chardet
 
@@ -46,7 +48,8 @@ def encoding_of(head: bytes, words: bytes, likely: str, source: str) -> tuple[st
         return "utf-8", []
     guesses = chardet.detect_all(words, ignore_threshold=True, include_encodings=_PAGES)
     odds = {codecs.lookup(g["encoding"]).name: g["confidence"] for g in guesses if g["encoding"]}
-    odds[likely] = odds.get(likely, 0) + _HEAD_START
+    favourite, start = (likely, _KNOWN_START) if likely else ("cp1252", _WESTERN_START)
+    odds[favourite] = odds.get(favourite, 0) + start
     found = max(odds, key=odds.__getitem__)
     shown = b" ".join(words.split()[:3]).decode(found, "replace")[:60]
     note = f"Read the text as {found}, as in {shown!r}; if that is garbled, give "

@@ -115,7 +115,8 @@ class _Parser:
 
     def _block(self, text: str, line: int) -> Block:
         top = [row for row in text[: MAX_RECORD // 10].split("\n", 20)[:20] if row]
-        width = mode([1, *map(len, self._split(top))][::-1])
+        unquoted = (re.sub(f"{self.quote}.*?{self.quote}", "", row) for row in reversed(top))
+        width = mode([*(row.count(self.separator) + 1 for row in unquoted), 1])
         within(width, MAX_COLUMNS, "columns", self.source)
         count = text.count("\n") + 1
         within(count * width, MAX_SHEET_CELLS, "cells in rows that are mostly blank", self.source)

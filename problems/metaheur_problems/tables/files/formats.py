@@ -65,7 +65,7 @@ def opened(
             encoding, notes = (
                 (reading.encoding, [])
                 if reading.encoding
-                else encoding_of(_head(file), words, likely_encoding or "cp1252", source)
+                else encoding_of(_head(file), words, likely_encoding, source)
             )
             text = stack.enter_context(closing(pieces(file, encoding, source)))
             grid = _text_grid(text, source, reading)

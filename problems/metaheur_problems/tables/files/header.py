@@ -1,5 +1,6 @@
 """Finding where a table begins, and whether its first row names the columns."""
 
+import re
 from collections.abc import Collection
 from typing import NamedTuple
 
@@ -13,6 +14,7 @@ from metaheur_problems.tables.reading import Reading, option
 
 _SAMPLE_ROWS, _SAMPLE_CELLS = 1000, 100_000
 _MOST_ABOVE = 100
+_RULE = re.compile(r"[-+=: ]*(---|===)[-+=: ]*")
 # A number or a date, however it is written. Names seldom look so.
 _NUMBER_LIKE = (
     r"^[-+(\x{2212}\p{Sc}\pZ]*[.,]?\p{Nd}[\p{Nd}\pZ.,:/'-]*([eE][-+]?\d+)?[%)\p{Sc}\pZ]*$"
@@ -40,10 +42,11 @@ class _Sample:
         self.words = mask(text.is_valid()).reshape(width, -1).T & ~self.numbers
 
     def below(self, row: int) -> Mask:
-        """The rows under one, other than its repeats."""
-        return np.asarray(
-            (np.arange(len(self.cells)) > row) & (self.cells != self.cells[row]).any(axis=1)
-        )
+        """The rows under one. If it may be names over numbers, its repeats do not count."""
+        under = np.arange(len(self.cells)) > row
+        if self.numbers.any() and not self.numbers[row].any():
+            under &= (self.cells != self.cells[row]).any(axis=1)
+        return under
 
     def votes(self, row: int) -> tuple[int, int, int]:
         """How many of a row's cells are words above numbers, new categories, and like data."""
@@ -60,18 +63,11 @@ class _Sample:
         keys = set(map(name_key, expected))
         if all(key.lstrip("-").isdigit() for key in keys):
             return None
-        found = [
-            row
-            for row, cells in enumerate(self.cells[:rows])
-            if keys <= set(map(name_key, cells))
-            and not keys
-            & set(map(name_key, self.cells[self.below(row)][:, _places(cells, keys)[:1]].flat))
-        ]
+        spelled = [list(map(name_key, cells)) for cells in self.cells[:rows]]
+        found = [row for row, cells in enumerate(spelled) if keys <= set(cells)]
+        # A label that was given in place of the target's name is in many rows of data.
+        found = [row for row in found if len(found) == 1 or not self.numbers[row].any()]
         return max(found, key=self.sizes.item, default=None)
-
-
-def _places(cells: Collection[str], keys: set[str]) -> list[int]:
-    return [place for place, cell in enumerate(cells) if name_key(cell) in keys]
 
 
 def find_top(grid: Grid, block: Block, reading: Reading, expected: Collection[str]) -> Top:
@@ -95,6 +91,12 @@ def find_top(grid: Grid, block: Block, reading: Reading, expected: Collection[st
             f"the names seem to be on {where}, with other rows above them; to leave those out, "
             f"give {option('skip', block.lines[start] - 1)}"
         )
+    if (
+        headed
+        and start + 1 < len(sample.cells)
+        and _RULE.fullmatch("".join(sample.cells[start + 1]))
+    ):
+        return Top(start, start + 2)
     if not headed or start + 2 >= len(sample.cells):
         return Top(start, start + headed)
     words, _, like_data = sample.votes(start + 1)
@@ -119,14 +121,12 @@ def _first_full_row(sample: _Sample) -> int:
 
 def _is_header(sample: _Sample, row: int) -> bool | None:
     """None if the row is like both."""
-    cells = sample.cells[row].tolist()
-    if len(cells) > 2 and cells == [
-        str(place) for place in range(len(cells))
-    ]:  # pandas' own names.
+    cells = sample.cells[row, int(not sample.cells[row, 0]) :].tolist()
+    if len(cells) > 2 and cells == list(map(str, range(len(cells)))):  # pandas' own names.
         return True
     if not sample.below(row).any():
         return not sample.numbers[row].any()
     words, new, like_data = sample.votes(row)
-    if not like_data:
+    if not like_data or (words and not sample.numbers[row].any()):
         return True
     return False if not words and like_data > 4 * new else None

@@ -23,7 +23,7 @@ _REMARK = re.compile(r"[#*`]|(sources?|notes?)\b|[^\d:]+:( |$)|\(?\d+ (rows?|rec
 
 def table_in(grid: Grid, reading: Reading, expected: Collection[str]) -> Grid:
     """The grid with its names, and with blocks that hold only data and are as wide as the names."""
-    blocks, header = grid.blocks, None
+    blocks = grid.blocks
     if grid.separator or not grid.names:  # In typed columns, an empty row is still a row.
         unblank = (block.without(block.equal([""] * len(block.columns))) for block in blocks)
         blocks = filter(len, unblank)
@@ -34,13 +34,19 @@ def table_in(grid: Grid, reading: Reading, expected: Collection[str]) -> Grid:
         if start:
             grid.notes.append(f"Skipped what is above {grid.unit} {first.lines[start]}.")
         if data > start + 1:
-            grid.notes.append(f"Skipped {grid.unit} {first.lines[start + 1]}, which holds units.")
+            grid.notes.append(
+                f"Skipped {grid.unit} {first.lines[start + 1]}, which is a rule or units."
+            )
         grid.headed = data > start
         grid.names = _names(first[start:], grid.headed)
-        header = first.row(start)[: len(grid.names)] if grid.headed else None
+        if len(grid.names) == 1 and re.search(r"\w[,;\t|]\w", grid.names[0]):
+            raise ValueError(
+                f"each {grid.unit} of {grid.source} is one cell, as {grid.names[0][:60]!r} is; "
+                f"split it into columns, or give {option('separator', 'MARK')}"
+            )
+        header = first.row(start)[: len(grid.names)] if grid.headed else []
         blocks = chain([first[data:]], blocks)
-        if header and any(header):
-            blocks = _without_repeats(blocks, header, grid)
+        blocks = _without_asides(blocks, header, grid)
         if reading.footer is None:
             blocks = _without_footer(blocks, None, grid)
     if reading.footer:
@@ -57,16 +63,17 @@ def _names(table: Block, headed: bool) -> list[str]:
     return [tidy(cell) if headed else "" for cell in cells[:width]]
 
 
-def _without_repeats(blocks: Iterator[Block], header: list[str], grid: Grid) -> Iterator[Block]:
-    """Files that were joined end to end bring their headers along."""
-    repeats = 0
+def _without_asides(blocks: Iterator[Block], header: list[str], grid: Grid) -> Iterator[Block]:
+    """Drop comments, and the headers of files that were joined end to end."""
+    # Where the names are numbers, a row of data may equal them.
+    worded, count = any(name.strip("0123456789.") for name in header), 0
     for block in blocks:
-        # Where the names are numbers, a row of data may equal them.
-        again = block.equal(header) & any(name.strip("0123456789.") for name in header)
-        repeats += again.sum()
-        yield block.without(again)
-    if repeats:
-        grid.notes.append(f"Skipped {repeats:,} {grid.unit}(s) that repeat the names.")
+        aside = (block.counts < len(grid.names)) & mask(pc.starts_with(block.columns[0], "# "))
+        aside |= worded and block.equal(header)
+        count += aside.sum()
+        yield block.without(aside)
+    if count:
+        grid.notes.append(f"Skipped {count:,} {grid.unit}(s) of comments or repeated names.")
 
 
 def _without_footer(blocks: Iterator[Block], stated: int | None, grid: Grid) -> Iterator[Block]:

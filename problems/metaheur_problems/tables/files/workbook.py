@@ -28,13 +28,15 @@ def workbook_grid(file: BinaryIO, source: str, reading: Reading, expected: Colle
         with CalamineWorkbook.from_filelike(file) as book:
             sheet = _sheet(book, reading.sheet, expected, source)
             others = len(book.sheet_names) > 1 and reading.sheet is None
-    except (CalamineError, zipfile.BadZipFile) as error:
-        raise ValueError(f"cannot read {source} as a workbook: {error}") from None
+    except (CalamineError, zipfile.BadZipFile, NotImplementedError, UnicodeError) as error:
+        hint = "; if it is an archive, unpack it" * ("detect" in str(error))
+        raise ValueError(f"cannot read {source} as a workbook: {error}{hint}") from None
     limits.within(sheet.width, limits.MAX_COLUMNS, "columns", source)
     top = sheet.start[0] if sheet.start else 0
-    skipped = max((reading.skip or 0) - top, 0)
-    rows = sheet.to_python(preserve_errors=True)[skipped:]
-    lines = np.arange(len(rows)) + top + skipped + 1
+    cells: list[list[Any]] = sheet.to_python(preserve_errors=True)
+    numbered = enumerate(cells, top + 1)
+    kept = {n: row for n, row in numbered if n > (reading.skip or 0) and row.count("") < len(row)}
+    rows, lines = list(kept.values()), list(kept)
     block = text_block([[_spelled(cell) for cell in row] for row in rows], lines)
     block.typed[:] = np.array([[type(cell) is float for cell in row] for row in rows], bool).T
     return Grid(source, iter([block]), notes=[f"Read the sheet {sheet.name!r}."] * others)
