@@ -63,7 +63,9 @@ def fit(capsys):
 def fitted_on(monkeypatch):
     """The tables that the rule classifier is fitted on, in order."""
     seen, original = [], FuzzyRuleClassifier.fit
-    monkeypatch.setattr(FuzzyRuleClassifier, "fit", lambda s, X, y: seen.append(X) or original(s, X, y))
+    monkeypatch.setattr(
+        FuzzyRuleClassifier, "fit", lambda s, X, y: seen.append(X) or original(s, X, y)
+    )
     return seen
 
 
@@ -93,7 +95,9 @@ def test_measures_are_those_of_a_model_that_never_saw_the_rows(fit, fitted_on, c
     table = patients(1.5, **counts)
     held_out = fit(table)["held_out"]
     assert [len(each) for each in fitted_on] == [135, 180]
-    seen = table["glucose"].isin(fitted_on[0]["glucose"]) & table["weight"].isin(fitted_on[0]["weight"])
+    seen = table["glucose"].isin(fitted_on[0]["glucose"]) & table["weight"].isin(
+        fitted_on[0]["weight"]
+    )
     X, y = table.drop(columns="state"), table["state"]
     model = FuzzyRuleClassifier(budget=0, random_state=3).fit(X[seen], y[seen])
     truth, answers, scores = y[~seen], model.predict(X[~seen]), model.predict_proba(X[~seen])
