@@ -92,7 +92,7 @@ def test_the_printed_command_gives_the_same_file_from_a_drawn_seed(kind, capsys,
 
 @pytest.mark.parametrize("counts", [{"well": 120, "ill": 60}, {"a": 80, "b": 60, "c": 40}])
 def test_measures_are_those_of_a_model_that_never_saw_the_rows(fit, fitted_on, counts):
-    table = patients(1.5, **counts)
+    table = patients(2, **counts)
     held_out = fit(table)["held_out"]
     assert [len(each) for each in fitted_on] == [135, 180]
     seen = table["glucose"].isin(fitted_on[0]["glucose"]) & table["weight"].isin(
@@ -124,7 +124,7 @@ def test_positive_swaps_sensitivity_and_specificity(fit):
     assert rare["model"]["sensitivity"] == named["model"]["specificity"]
 
 
-@pytest.mark.parametrize(("state", "copies"), [(["well", "ill"], 2), (["ill"], 30)])
+@pytest.mark.parametrize(("state", "copies"), [(["well", "ill"], 2), (["ill"], 9), (["ill"], 30)])
 def test_copies_do_not_make_noise_look_learnt(fit, fitted_on, state, copies):
     table = patients(0, well=200, ill=20)
     padded = pd.concat([table, *[table[table["state"].isin(state)]] * copies])

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 _PANEL_INCHES = 4
+_ROOMY_COLUMNS = 10
 
 
 class Page:
@@ -85,14 +86,13 @@ class Page:
         counts: Sequence[Sequence[int]],
     ) -> None:
         """Counts, each shaded by its share of its row."""
+        dense = " dense" * (len(columns) > _ROOMY_COLUMNS)
         heads = "".join(f"<th>{_text(each)}</th>" for each in (corner, *columns))
         lines = "".join(
             f'<tr><th scope="row">{_text(name)}</th>{_shaded(own)}</tr>'
             for name, own in zip(rows, counts, strict=True)
         )
-        table = (
-            f'<table class="matrix"><thead><tr>{heads}</tr></thead><tbody>{lines}</tbody></table>'
-        )
+        table = f'<table class="matrix{dense}"><thead><tr>{heads}</tr></thead><tbody>{lines}</tbody></table>'
         self._parts.append(f'<div class="scroll">{table}</div>')
 
     def figures(self, captioned: Iterable[tuple[Figure, str]]) -> None:

@@ -50,7 +50,7 @@ def model_page(classifier: Classifier, record: Record | None) -> Page:
     if record is None:
         page.answer(
             "This model was saved from Python, so its file does not say how good it is. "
-            "`metaheur fit` tests a model, and saves the results with it."
+            "The command metaheur fit tests a model, and saves the results with it."
         )
     else:
         _headline(page, record)

@@ -18,8 +18,6 @@ from metaheur_problems.tables.copies import originals
 from metaheur_problems.tables.splits import split_rows
 
 _HANDFUL = 10
-# A rare class is often padded with many copies of each row.
-_COPIES_SHARE = 0.2
 
 
 class Split(NamedTuple):
@@ -41,7 +39,7 @@ def split(
     if share == 0:
         return Split(rows, rows[:0], [])
     table = CodedTable(columns, labels)
-    firsts, places = np.unique(originals(table, _COPIES_SHARE), return_inverse=True)
+    firsts, places = np.unique(originals(table, padded=True), return_inverse=True)
     # A stream of its own, so that the split is unrelated to the classifier's draws.
     rng = np.random.default_rng([seed, 1])
     aside = split_rows(table.codes[firsts], share, rng, fewest)[1]

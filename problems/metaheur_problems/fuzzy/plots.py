@@ -65,12 +65,15 @@ def _draw_sets(axes: Axes, sets: list[FuzzySet], low: float, high: float) -> Non
     lines = [
         axes.plot(grid, curve, color=f"C{s.rank}")[0] for s, curve in zip(sets, curves, strict=True)
     ]
+    names = [short(each.name) for each in sets]
     axes.legend(
         lines,
-        [short(each.name, 44 // min(len(sets), 3)) for each in sets],
+        names,
         loc="lower center",
         bbox_to_anchor=(0.5, 1),
-        ncols=min(len(sets), 3),
+        ncols=3 if max(map(len, names)) <= 10 else 2,
+        columnspacing=1,
+        handlelength=1,
         frameon=False,
         fontsize="small",
     )
