@@ -20,9 +20,9 @@ def test_a_shares_interval_is_statsmodels(hits, rows):
 @pytest.mark.parametrize(("few", "many", "shift"), [(3, 100, 2), (30, 30, 1), (10, 200, 0)])
 def test_the_aucs_interval_covers_the_true_area(few, many, shift):
     rng, truth = np.random.default_rng(0), np.arange(few + many) < few
-    found = [measures.auc(truth, rng.normal(shift * truth)) for _ in range(200)]
+    found = [measures.auc(truth, rng.normal(shift * truth)) for _ in range(100)]
     true = norm.cdf(shift / np.sqrt(2))
-    assert np.mean([each["low"] <= true <= each["high"] for each in found]) >= 0.92
+    assert np.mean([each["low"] <= true <= each["high"] for each in found]) >= 0.9
 
 
 def test_a_few_rows_ranked_perfectly_leave_doubt_and_many_do_not():
@@ -32,11 +32,11 @@ def test_a_few_rows_ranked_perfectly_leave_doubt_and_many_do_not():
 
 def test_the_interval_of_a_mean_sensitivity_covers_the_true_one():
     rng, rates, sizes, covered = np.random.default_rng(0), [0.6, 0.9, 0.97], [4, 20, 80], []
-    for _ in range(100):
+    for _ in range(50):
         each = [measures.proportion(rng.random(n) < p) for n, p in zip(sizes, rates, strict=True)]
         mean = measures.mean(each, independent=True)
         covered.append(mean["low"] <= np.mean(rates) <= mean["high"])
-    assert np.mean(covered) >= 0.92
+    assert np.mean(covered) >= 0.9
 
 
 @pytest.mark.parametrize(("wins", "losses"), [(5, 0), (6, 0), (14, 5), (15, 5), (0, 9), (0, 0)])

@@ -92,8 +92,10 @@ class Page:
             f'<tr><th scope="row">{_text(name)}</th>{_shaded(own)}</tr>'
             for name, own in zip(rows, counts, strict=True)
         )
-        table = f'<table class="matrix{dense}"><thead><tr>{heads}</tr></thead><tbody>{lines}</tbody></table>'
-        self._parts.append(f'<div class="scroll">{table}</div>')
+        self._parts.append(
+            f'<div class="scroll"><table class="matrix{dense}">'
+            f"<thead><tr>{heads}</tr></thead><tbody>{lines}</tbody></table></div>"
+        )
 
     def figures(self, captioned: Iterable[tuple[Figure, str]]) -> None:
         """Figures with their captions, side by side where there is room. Each is then closed.

@@ -13,6 +13,7 @@ from metaheur.arrays import Floats, Mask
 from metaheur_problems.commands.record import Measure
 
 _TAIL = 0.025
+_DEVIATIONS = float(norm.isf(_TAIL))
 
 
 def proportion(hits: Mask) -> Measure:
@@ -32,7 +33,7 @@ def auc(truth: Mask, scores: Floats) -> Measure:
     def excess(true: float) -> float:
         spread = 1 + (rows / 2 - 1) * ((1 - true) / (2 - true) + true / (1 + true))
         error = math.sqrt(true * (1 - true) * spread / pairs)
-        return abs(area - true) - float(norm.isf(_TAIL)) * error
+        return abs(area - true) - _DEVIATIONS * error
 
     inside = float(np.clip(area, 1e-12, 1 - 1e-12))
     low, high = (end if end == area else brentq(excess, end, inside) for end in (0.0, 1.0))

@@ -44,7 +44,7 @@ class HeldOut(TypedDict):
     Attributes:
         positive: the class that sensitivity, specificity and AUC are about. If it is None, they
             are means over the classes, each against the rest.
-        commonest: the training rows' commonest class, which the baseline always answers.
+        commonest: the held-out rows' commonest class, which the baseline always answers.
         better: the measures on which the model clearly beats the baseline.
         confusion: a row for each true class and a column for each answer, ordered as `classes`.
     """

@@ -85,7 +85,8 @@ def tested(
     )
     probabilities = classifier.predict_proba(unseen)
     sizes = np.bincount(codes[parts.training])
-    commonest = int(sizes.argmax())
+    # The best single answer. Copies can make another class the commonest in training.
+    commonest = int(np.bincount(truth).argmax())
     constant = np.full_like(truth, commonest)
     present: list[int] = np.unique(truth).tolist()
     focus = names.index(str(positive)) if positive is not None else None
