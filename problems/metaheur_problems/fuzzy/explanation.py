@@ -45,10 +45,11 @@ def explain(model: RuleModel, values: Floats, index: "pd.Index[Any] | None") -> 
 
 def deciding_rules(model: RuleModel, values: Floats, codes: Integers) -> "pd.Categorical[Any]":
     """The rule that adds most to each row's class in `codes`, or what decided without one."""
-    firing = model.firing(values)
-    added = firing * np.array([rule.weight for rule in model.rules])[:, None]
-    added *= np.array(model.codes, dtype=int)[:, None] == codes
+    strongest, most = np.zeros(len(codes), dtype=int), np.zeros(len(codes))
+    lines = zip(model.rules, model.codes, model.firing(values), strict=True)
+    for number, (rule, code, firing) in enumerate(lines, 1):
+        added = np.float64(rule.weight) * firing * (codes == code)
+        strongest[added > most], most = number, np.maximum(most, added)
     texts = ["base score" if any(model.biases) else "no rule fires", *map(str, model.rules)]
     places, names = pd.factorize(np.array(texts, dtype=object))
-    strongest = np.vstack((np.zeros(len(codes)), added)).argmax(axis=0)
     return pd.Categorical.from_codes(places[strongest], pd.Index(names))

@@ -163,15 +163,11 @@ class Numerals:
 
     def _look(self, cells: Cells) -> Floats | Readings:
         """The numbers, if they are plain and their mark is known. This is much the quicker."""
-        marks, units = (
-            self.marks.setdefault(cells.name, set()),
-            self.units.setdefault(cells.name, set()),
-        )
-        known = "." if cells.typed.all() else self._stated or "".join(marks)
-        known = known if len(known) == 1 else ""
-        if not units - {""} and not content(cells.text).translate(
-            None, f"0123456789eE+-{known}".encode()
-        ):
+        marks = self.marks.setdefault(cells.name, set())
+        units = self.units.setdefault(cells.name, set())
+        known = "." if cells.typed.all() else self._stated or ("".join(marks) * (len(marks) == 1))
+        others = content(cells.text).translate(None, f"0123456789eE+-{known}".encode())
+        if not others and units <= {""}:
             try:
                 values = _floats(cells.text, known or ".")
             except pa.ArrowInvalid:

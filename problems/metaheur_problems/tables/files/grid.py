@@ -40,8 +40,8 @@ def content(text: Text) -> bytes:
 
 def filled(text: Text, missing: Collection[str], known: Collection[str] = ()) -> Text:
     """The cells trimmed, with null for those that say that there is no value, unless `known`."""
-    words = [*_ABSENT, *(word.lower() for word in missing)]
-    if content(text).translate(None, b"0123456789.,-") or missing:
+    if missing or content(text).translate(None, b"0123456789.,-"):
+        words = [*_ABSENT, *(word.lower() for word in missing)]
         text = pc.utf8_trim(pc.utf8_trim_whitespace(text), "\0\u200b\ufeff")
         absent = pc.is_in(pc.utf8_lower(text), pa.array(words))
     else:
