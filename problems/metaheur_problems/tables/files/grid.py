@@ -87,6 +87,8 @@ class Block:
     def __getitem__(self, rows: slice | Mask | Integers) -> "Block":
         if isinstance(rows, slice):
             columns = [column[rows] for column in self.columns]
+            if rows.start:  # In some releases, Arrow's if_else garbles text that has an offset.
+                columns = [pa.concat_arrays([column]) for column in columns]
         else:
             places = pa.array(np.arange(len(self))[rows])
             columns = [column.take(places) for column in self.columns]
