@@ -1,6 +1,7 @@
 """Metaheuristic optimization: any optimizer, on any encoding, through one engine."""
 
 from metaheur import operators
+from metaheur.comparison import compare, read_study
 from metaheur.encodings import Binary, Categorical, Encoding, Integer, Permutation, Real, Space
 from metaheur.engine.ask_tell import Run
 from metaheur.engine.loop import maximize, minimize, optimize
@@ -24,7 +25,7 @@ from metaheur.result import Front, Improvement, Result
 from metaheur.scores import Scores, survivors
 from metaheur.search import Optimizer, Search, Task, advance, drive
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 __all__ = [
     "Binary",
@@ -58,6 +59,7 @@ __all__ = [
     "Terminated",
     "WorkerError",
     "advance",
+    "compare",
     "drive",
     "hookimpl",
     "maximize",
@@ -69,5 +71,6 @@ __all__ = [
     "problem",
     "problems",
     "read_journal",
+    "read_study",
     "survivors",
 ]

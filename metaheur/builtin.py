@@ -5,7 +5,20 @@ from metaheur.hooks import Observer, Offers, RunStatus, hookimpl
 
 @hookimpl
 def metaheur_commands() -> Offers:
-    return {"list": "metaheur.cli.listing:ListCommand", "run": "metaheur.cli.running:RunCommand"}
+    return {
+        "list": "metaheur.cli.listing:ListCommand",
+        "run": "metaheur.cli.running:RunCommand",
+        "compare": "metaheur.cli.comparing:CompareCommand",
+        "report": "metaheur.cli.reporting:ReportCommand",
+    }
+
+
+@hookimpl
+def metaheur_pages() -> Offers:
+    return {
+        "journal": "metaheur.reports.runs:journal_page",
+        "study": "metaheur.comparison.page:stored_page",
+    }
 
 
 @hookimpl

@@ -2,16 +2,14 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
-
-if TYPE_CHECKING:
-    from metaheur.result import Result
+from typing import Any
 
 
 class _EndedRun(BaseException):
-    def __init__(self, message: str, result: Result) -> None:
+    def __init__(self, message: str, result: Any) -> None:
         super().__init__(message)
         self.result = result
+        """A `Result` or, from `compare`, a `Study`."""
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (str(self), self.result)

@@ -29,7 +29,7 @@ class Command(Protocol):
         """Add the command's arguments. `--json` is there already."""
 
     def run(self, arguments: Namespace) -> int:
-        """Do the work and return the exit status."""
+        """Do the work and return the exit status. `arguments.command_line` is what was typed."""
 
 
 class RunStatus(Protocol):

@@ -189,7 +189,15 @@ def optimizer(name: str | Any, /, **options: Any) -> Optimizer:
 def problem(name: str | Any, /, **options: Any) -> Problem:
     """Build a problem by name, `problem("rastrigin", size=30)`, or from a problem of pymoo's,
     of ioh's or of any other library that a plugin adapts.
+
+    Or build one from a function: `problem(objective, encoding=Real(0, 1, size=5))`. It may also
+    be given `maximize=True`, a `budget`, and `minimize`'s `objectives`, `constraints`,
+    `vectorized` and `noisy`.
     """
+    if callable(name) and not isinstance(name, type) and not registry().adapter(name):
+        from metaheur.engine.functions import function_problem
+
+        return checks.build(functools.partial(function_problem, name), options, "a function")
     built: Problem = _build("problem", name, options)
     return built
 

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
-from typing import Any, Literal, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias
 
 import attrs
 
 from metaheur.arrays import Floats
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 StopReason: TypeAlias = Literal[
     "budget",
@@ -80,3 +83,14 @@ class Result:
     artifact: Any = attrs.field(repr=False)
     first_error: str | None = attrs.field(default=None, repr=False)
     notes: tuple[str, ...] = attrs.field(default=(), repr=False)
+
+    def plot(self) -> Figure:
+        """Draw the best value against evaluations or, with several objectives, the front."""
+        from metaheur.reports.plots import plot_result
+
+        return plot_result(self)
+
+    def _repr_html_(self) -> str:
+        from metaheur.reports.runs import for_notebook
+
+        return for_notebook(self)

@@ -24,18 +24,17 @@ def test_a_pages_examples_run_in_order(page, tmp_path, monkeypatch):
         exec(compile(block, page.name, "exec"), namespace)
 
 
-COMMANDS = {
-    command
-    for page in PAGES
-    for block in blocks(page, "sh")
-    for command in re.findall(r"\bmetaheur (\w.*)", block)
-    if ".csv" not in command
-}
+def commands(page):
+    text = "".join(blocks(page, "sh")).replace("\\\n", " ")
+    lines = [shlex.split(line, comments=True) for line in re.findall(r"\bmetaheur (\w.*)", text)]
+    return [words for words in lines if not re.search(r"\.(csv|xlsx|data|py)\b", " ".join(words))]
 
 
-@pytest.mark.parametrize("command", sorted(COMMANDS))
-def test_a_command_succeeds(command):
-    assert main(shlex.split(command, comments=True)) == 0
+@pytest.mark.parametrize("page", [p for p in PAGES if commands(p)], ids=lambda page: page.name)
+def test_a_pages_commands_succeed_in_order(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for words in commands(page):
+        assert main(words) == 0, words
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

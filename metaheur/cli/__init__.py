@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import shlex
 import sys
 import warnings
 from collections.abc import Sequence
@@ -68,4 +69,5 @@ def _dispatch(argv: Sequence[str]) -> int:
     if "command" not in arguments:
         parser.print_help()
         return USAGE_ERROR
+    arguments.command_line = shlex.join(["metaheur", *argv])
     return int(arguments.command.run(arguments))

@@ -8,18 +8,18 @@ from typing import Any
 from metaheur import checks
 from metaheur.errors import JournalError
 from metaheur.journal import read_journal
+from metaheur.reports.terminal import complain
 
 _MAX_THREADS = 1024
 
 
-def configure(parser: ArgumentParser) -> None:
-    """Add the options."""
+def configure(parser: ArgumentParser, unit: str) -> Any:
+    """Add the options, and return their group. `unit` is what is stored and shared out."""
     group = parser.add_argument_group("long runs")
     add = group.add_argument
-    add("--journal", metavar="FILE", help="store each evaluation as it finishes")
+    add("--journal", metavar="FILE", help=f"store each {unit} as it finishes")
     add("--resume", action="store_true", help="go on from the journal, or start it")
     add("--trust", choices=["code", "all"], help="keep its scores although the problem has changed")
-    add("--start", metavar="JOURNAL", help="begin from the best points of another run")
     where = group.add_mutually_exclusive_group().add_argument
     where(
         "--workers", metavar="N", help="processes (-1: every core), or a Dask scheduler's address"
@@ -28,6 +28,12 @@ def configure(parser: ArgumentParser) -> None:
     add("--batch", type=int, metavar="N", help="propose enough candidates for N workers")
     add("--on-error", default="raise", metavar="WHAT", help="raise, skip, or a number of retries")
     add("--timeout", type=float, metavar="SECONDS", help="end an evaluation that takes longer")
+    return group
+
+
+def say_how_to_resume(arguments: Namespace) -> None:
+    if arguments.journal is not None:
+        complain(f"to go on from {arguments.journal}, repeat the command with --resume")
 
 
 def stored_seed(arguments: Namespace) -> int | None:
@@ -47,7 +53,6 @@ def options(arguments: Namespace) -> Iterator[dict[str, Any]]:
     names = "journal", "resume", "trust", "batch", "timeout"
     given = {name: getattr(arguments, name) for name in names}
     given["on_error"] = _number_or_text(arguments.on_error)
-    given["start"] = None if arguments.start is None else read_journal(arguments.start)
     with _workers(arguments) as workers:
         yield given | {"workers": workers}
 

@@ -20,6 +20,27 @@ Function = Callable[..., Any]
 _PAUSE_SECONDS = 0.1
 
 
+def function_problem(
+    objective: Function,
+    /,
+    encoding: Encoding,
+    *,
+    maximize: bool = False,
+    objectives: int = 1,
+    constraints: Function | Sequence[Function] | None = None,
+    vectorized: bool = False,
+    noisy: bool = False,
+    budget: int | None = None,
+) -> VectorizedFunction:
+    """The problem that `minimize` or `maximize` would solve."""
+    direction = Direction.MAXIMIZE if checks.flag("maximize", maximize) else Direction.MINIMIZE
+    directions = (direction,) * checks.integer("objectives", objectives, 1)
+    kind = VectorizedFunction if checks.flag("vectorized", vectorized) else PlainFunction
+    problem = kind(objective, encoding, directions, constraints, noisy)
+    problem.budget = budget
+    return problem
+
+
 class Partial(Evaluation):
     """The first rows of a batch, and the error, if any, that the next row raised."""
 
@@ -30,6 +51,8 @@ class Partial(Evaluation):
 
 class VectorizedFunction:
     """An objective, and any constraints, that each take a whole batch."""
+
+    budget: int | None = None
 
     def __init__(
         self,

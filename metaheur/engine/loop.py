@@ -10,7 +10,7 @@ from metaheur import checks
 from metaheur.encodings.interface import Encoding, check_encoding
 from metaheur.engine.artifacts import remake_artifacts
 from metaheur.engine.attempt import attempt
-from metaheur.engine.functions import Function, PlainFunction, VectorizedFunction
+from metaheur.engine.functions import Function, function_problem
 from metaheur.engine.observers import inside_run
 from metaheur.engine.opening import open_run
 from metaheur.engine.settings import (
@@ -23,7 +23,7 @@ from metaheur.engine.settings import (
 )
 from metaheur.engine.signals import catching_signals
 from metaheur.engine.state import Engine
-from metaheur.evaluation import Context, Direction, Problem
+from metaheur.evaluation import Context, Problem
 from metaheur.result import Result
 from metaheur.search import Optimizer
 
@@ -115,9 +115,15 @@ def minimize(
             evaluation, and so an array if they are vectorized.
         options: as for `optimize`; `budget` or `time_limit` is required.
     """
-    directions = (Direction.MINIMIZE,) * checks.integer("objectives", objectives, 1)
-    kind = VectorizedFunction if checks.flag("vectorized", vectorized) else PlainFunction
-    return optimize(kind(objective, encoding, directions, constraints, noisy), optimizer, **options)
+    problem = function_problem(
+        objective,
+        encoding,
+        objectives=objectives,
+        constraints=constraints,
+        vectorized=vectorized,
+        noisy=noisy,
+    )
+    return optimize(problem, optimizer, **options)
 
 
 def maximize(
@@ -132,9 +138,16 @@ def maximize(
     **options: Unpack[Options],
 ) -> Result:
     """Find the candidate for which `objective` is highest. The arguments are as for `minimize`."""
-    directions = (Direction.MAXIMIZE,) * checks.integer("objectives", objectives, 1)
-    kind = VectorizedFunction if checks.flag("vectorized", vectorized) else PlainFunction
-    return optimize(kind(objective, encoding, directions, constraints, noisy), optimizer, **options)
+    problem = function_problem(
+        objective,
+        encoding,
+        maximize=True,
+        objectives=objectives,
+        constraints=constraints,
+        vectorized=vectorized,
+        noisy=noisy,
+    )
+    return optimize(problem, optimizer, **options)
 
 
 def _run(engine: Engine, problem: Problem, batch_size: int | None) -> None:

@@ -150,7 +150,7 @@ def read_problem(problem: str | Problem) -> Problem:
     if not all(hasattr(problem, name) for name in members):
         raise TypeError(
             f"a problem needs encoding, directions and evaluate, unlike {checks.brief(problem)}; "
-            "for a function, call minimize or maximize"
+            "for a function, call minimize or maximize, or problem(function, encoding=...)"
         )
     return problem
 

@@ -5,8 +5,9 @@ import signal
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from typing import Any
 
-from metaheur.errors import Terminated
+from metaheur.errors import Interrupted, Terminated
 
 _received: list[type[KeyboardInterrupt]] = []
 
@@ -19,6 +20,12 @@ def swallowed() -> KeyboardInterrupt | None:
     """The error for a signal that has arrived. What was evaluated meanwhile means nothing."""
     main = threading.current_thread() is threading.main_thread()
     return _received[0]() if _received and main else None
+
+
+def ended(error: KeyboardInterrupt, after: str, result: Any) -> Interrupted:
+    """The error to raise for Ctrl-C or SIGTERM, which carries what has been done."""
+    kind = Terminated if isinstance(error, TerminationError | Terminated) else Interrupted
+    return kind(f"{kind.__name__.lower()} after {after}", result)
 
 
 @contextmanager

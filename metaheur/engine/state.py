@@ -16,9 +16,9 @@ from metaheur.engine.pieces import Piece, Waiting
 from metaheur.engine.proposer import Proposer
 from metaheur.engine.returns import BadReturnError, read_table
 from metaheur.engine.settings import Settings
-from metaheur.engine.signals import TerminationError
+from metaheur.engine.signals import ended
 from metaheur.engine.tally import Tally
-from metaheur.errors import EvaluationError, Interrupted, JournalError, Terminated, WorkerError
+from metaheur.errors import EvaluationError, JournalError, WorkerError
 from metaheur.evaluation import Evaluation
 from metaheur.registry import describe_error
 from metaheur.result import Result, StopReason
@@ -141,9 +141,7 @@ class Engine:
             yield
         except KeyboardInterrupt as error:
             self.stop("interrupted", error)
-            kind = Terminated if isinstance(error, TerminationError | Terminated) else Interrupted
-            message = f"{kind.__name__.lower()} after {self.evaluations:,} evaluations"
-            raise kind(message, self.result) from error
+            raise ended(error, f"{self.evaluations:,} evaluations", self.result) from error
         except Exception as error:
             self.stop("error", error)
             if not self.proposer.begun:

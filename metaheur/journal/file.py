@@ -4,13 +4,41 @@ from __future__ import annotations
 
 import sqlite3
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from metaheur.errors import JournalError
 
-APPLICATION_ID = int.from_bytes(b"MHJL")
-VERSION = 1
+
+class Format(NamedTuple):
+    """A kind of file, as its header names it."""
+
+    noun: str
+    application_id: int
+    version: int
+    reader: str
+
+    def pragmas(self) -> tuple[str, str]:
+        """The statements that mark a new file."""
+        identity, version = self.application_id, self.version
+        return f"PRAGMA application_id = {identity}", f"PRAGMA user_version = {version}"
+
+    def marks(self, path: Path) -> bool:
+        """Whether this file's header is of this kind."""
+        with path.open("rb") as file:
+            header = file.read(72)
+        return header.startswith(b"SQLite format 3") and header[
+            68:
+        ] == self.application_id.to_bytes(4)
+
+
+class NoRunError(JournalError):
+    """There is no such file, or nothing has been written to it."""
+
+
+RUN = Format("journal", int.from_bytes(b"MHJL"), 1, "read_journal")
+STUDY = Format("study", int.from_bytes(b"MHST"), 1, "read_study")
 _BUSY_SECONDS = 60
 _HEADER_BYTES = 100
 
@@ -20,8 +48,7 @@ _PIECE = (
     "artifacts TEXT, errors TEXT"
 )
 SCHEMA = (
-    f"PRAGMA application_id = {APPLICATION_ID}",
-    f"PRAGMA user_version = {VERSION}",
+    *RUN.pragmas(),
     "CREATE TABLE about (name TEXT PRIMARY KEY, value TEXT NOT NULL)",
     "CREATE TABLE state (recorded INTEGER, batches INTEGER, seconds REAL, stop_reason TEXT, "
     "error TEXT, restarts INTEGER, search_evaluation INTEGER, search_batch INTEGER)",
@@ -32,9 +59,9 @@ SCHEMA = (
 )
 
 
-def connect(path: Path, name: str, mode: str) -> sqlite3.Connection:
+def connect(path: Path, name: str, mode: str, kind: Format = RUN) -> sqlite3.Connection:
     """Open a journal, or a file with nothing in it yet. Any other is refused, and left as it is."""
-    foreign = JournalError(f"{name} is not a metaheur journal; name another file")
+    foreign = JournalError(f"{name} is not a metaheur {kind.noun}; name another file")
     # SQLite would take a file of one byte for an empty database.
     if path.exists() and (not path.is_file() or 0 < path.stat().st_size < _HEADER_BYTES):
         raise foreign
@@ -45,21 +72,39 @@ def connect(path: Path, name: str, mode: str) -> sqlite3.Connection:
             connection.execute("PRAGMA trusted_schema = OFF")
             if is_blank(connection):
                 return connection
-            if _pragma(connection, "application_id") != APPLICATION_ID:
+            if (found := _pragma(connection, "application_id")) != kind.application_id:
+                for other in (each for each in (RUN, STUDY) if each.application_id == found):
+                    raise JournalError(
+                        f"{name} is a {other.noun}, which {other.reader} opens, and not a "
+                        f"{kind.noun}; name another file"
+                    )
                 raise foreign
             # SQLite reads the missing end of a last page as zeros, which would pass for scores.
             mending = any(Path(f"{path}-{kind}").exists() for kind in ("wal", "journal"))
             if path.stat().st_size % _pragma(connection, "page_size") and not mending:
                 raise JournalError(f"{name} is damaged: its end is cut off")
-            if (version := _pragma(connection, "user_version")) != VERSION:
+            if (version := _pragma(connection, "user_version")) != kind.version:
                 raise JournalError(
-                    f"{name} is in format {version}, and this metaheur reads format {VERSION}; "
-                    "upgrade metaheur"
+                    f"{name} is in format {version}, and this metaheur reads format "
+                    f"{kind.version}; upgrade metaheur"
                 )
     except BaseException:
         connection.close()
         raise
     return connection
+
+
+@contextmanager
+def opened(path: Path, name: str, kind: Format = RUN) -> Iterator[sqlite3.Connection]:
+    """A connection for reading a file that holds something."""
+    if not path.exists():
+        raise NoRunError(f"{name} does not exist")
+    # A kill in the middle of a transaction can leave it to be rolled back.
+    mode = "rw" if Path(f"{path}-journal").exists() else "ro"
+    with closing(connect(path, name, mode, kind)) as connection:
+        if is_blank(connection):
+            raise NoRunError(f"{name} holds no run yet")
+        yield connection
 
 
 def is_blank(connection: sqlite3.Connection) -> bool:
@@ -77,7 +122,9 @@ def reading(name: str) -> Iterator[None]:
     except (sqlite3.Error, ValueError, TypeError, LookupError, RecursionError) as error:
         code = getattr(error, "sqlite_errorname", "")
         if code == "SQLITE_NOTADB":
-            raise JournalError(f"{name} is not a metaheur journal; name another file") from None
+            raise JournalError(
+                f"{name} is not a metaheur journal or study; name another file"
+            ) from None
         if code.startswith(("SQLITE_CANTOPEN", "SQLITE_BUSY", "SQLITE_READONLY", "SQLITE_IOERR")):
             raise JournalError(f"cannot open {name}: {error}") from error
         raise JournalError(f"{name} is damaged: {error}") from error

@@ -179,6 +179,8 @@ class Fingerprint:
                         member = getattr(member, holder, member)
                 special = name.startswith(("__", "_abc_", "_is_"))
                 special &= name in ("__repr__", "__str__") or not isinstance(member, FunctionType)
+                # attrs writes a number into this method that differs in each process.
+                special |= name == "__hash__" and hasattr(base, "__attrs_attrs__")
                 if not (special or inspect.isdatadescriptor(member)):
                     members[f".{name}"] = member
                     if isinstance(member, FunctionType):  # One that is overridden may be called.

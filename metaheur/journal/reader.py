@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -25,10 +25,6 @@ if TYPE_CHECKING:
     from metaheur.journal.identity import Subject
 
 MAX_CELLS = 500_000_000
-
-
-class NoRunError(JournalError):
-    """There is no such file, or nothing has been written to it."""
 
 
 class Journal:
@@ -99,7 +95,7 @@ class Journal:
     def bequeath(self, subject: Subject, trust: frozenset[str]) -> Piece:
         """The best points with their scores, for a new run on the same problem."""
         with self._opened(subject.problem) as stored:
-            subject.check_scores(stored, trust)
+            subject.check_scores(stored.about, stored.name, trust)
             if (points := stored.best_points()) is None:
                 raise JournalError(f"{self._name} has no successful evaluation to start from")
         return points
@@ -118,13 +114,7 @@ class Journal:
 
     @contextmanager
     def _opened(self, problem: object) -> Iterator[Stored]:
-        if not self._path.exists():
-            raise NoRunError(f"{self._name} does not exist")
-        # A kill in a run's first or last moment can leave a transaction to be rolled back.
-        mode = "rw" if Path(f"{self._path}-journal").exists() else "ro"
-        with closing(file.connect(self._path, self._name, mode)) as connection:
-            if file.is_blank(connection):
-                raise NoRunError(f"{self._name} holds no run yet")
+        with file.opened(self._path, self._name) as connection:
             yield Stored(connection, self._name, problem)
 
 

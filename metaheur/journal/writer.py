@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import json
 import os
+import platform
 import sqlite3
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from time import perf_counter
 from typing import Any
+
+import numpy as np
 
 from metaheur import __version__
 from metaheur.engine.attempt import traceback_of
@@ -23,6 +26,7 @@ from metaheur.journal.syncing import Syncer
 from metaheur.result import StopReason
 
 _GROUP_SECONDS = 0.05
+_VERSIONS = {"numpy": np.__version__, "Python": platform.python_version()}
 _PLACES = "(?, ?, ?, ?, ?, ?, ?, ?)"
 
 
@@ -106,7 +110,9 @@ class Writer:
         self._changing = set(self.stored.about["changing"])
         limits = {"budget": settings.budget, "time_limit": settings.time_limit}
         with self._transaction() as connection:
-            self._describe(self._subject.about | limits | {"metaheur": __version__})
+            self._describe(
+                self._subject.about | limits | {"metaheur": __version__, "versions": _VERSIONS}
+            )
             connection.execute("DELETE FROM schedule WHERE batch >= ?", [self.batches])
             connection.execute(
                 "UPDATE state SET batches = ?, stop_reason = NULL, error = NULL", [self.batches]

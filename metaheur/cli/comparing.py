@@ -1,0 +1,107 @@
+"""`metaheur compare`."""
+
+from __future__ import annotations
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from metaheur import checks
+from metaheur.cli import long_runs, naming
+from metaheur.comparison import compare
+from metaheur.errors import EvaluationError, Interrupted
+from metaheur.files import check_writable
+from metaheur.reports.terminal import complain, say, say_json
+
+if TYPE_CHECKING:
+    from metaheur.comparison.study import Study
+
+
+class CompareCommand:
+    """Compare optimizers on problems, over several seeds at equal budgets."""
+
+    def configure(self, parser: ArgumentParser) -> None:
+        add = parser.add_argument
+        named = (
+            "names from `metaheur list` or FILE.py:NAME, each with any options: 'ga[population=30]'"
+        )
+        add("named", nargs="*", metavar="PROBLEM", help=named)
+        add("--problems", nargs="+", action="extend", default=[], metavar="NAME", help="the same")
+        add(
+            "--optimizers",
+            nargs="+",
+            action="extend",
+            required=True,
+            metavar="NAME",
+            help="two or more, likewise",
+        )
+        add("--seeds", type=int, default=15, metavar="N", help="how many; default: %(default)s")
+        add("--seed", type=int, default=0, metavar="S", help="the first; default: %(default)s")
+        add(
+            "--budget",
+            type=checks.literal,
+            metavar="N",
+            help="evaluations; by default each problem's",
+        )
+        add("--alpha", type=float, default=0.05, help="the tests' level; default: %(default)s")
+        add("--report", metavar="PAGE", help="write the study as an HTML page")
+        add(
+            "--export",
+            metavar="FOLDER",
+            help="write its tables (CSV, Markdown, LaTeX) and plots (PDF)",
+        )
+        naming.configure(parser, "each {} that takes it")
+        long_runs.configure(parser, "run")
+
+    def run(self, arguments: Namespace) -> int:
+        if not (names := naming.separate(arguments.named + arguments.problems)):
+            raise ValueError("name the problems before --optimizers, or after --problems")
+        if arguments.report is not None:
+            check_writable(arguments.report, arguments.data, arguments.journal)
+        if arguments.export is not None:
+            folder = Path(arguments.export).expanduser()
+            if folder.is_file():
+                raise ValueError(f"--export takes a folder, and {folder} is a file")
+            check_writable(folder / "runs.csv" if folder.exists() else folder, arguments.data)
+        count = checks.integer("--seeds", arguments.seeds, 1)
+        optimizers = naming.build("optimizer", naming.separate(arguments.optimizers), arguments)
+        problems = naming.build("problem", names, arguments)
+        try:
+            with long_runs.options(arguments) as options:
+                study = compare(
+                    problems,
+                    optimizers,
+                    seeds=range(arguments.seed, arguments.seed + count),
+                    budget=arguments.budget,
+                    alpha=arguments.alpha,
+                    progress=True,
+                    command=arguments.command_line,
+                    **options,
+                )
+        except (EvaluationError, Interrupted) as error:
+            if error.result.cells:
+                _show(arguments, error.result)
+            long_runs.say_how_to_resume(arguments)
+            raise
+        _show(arguments, study)
+        return int(all(cell.error is not None for cell in study.cells.values()))
+
+
+def _show(arguments: Namespace, study: Study) -> None:
+    from metaheur.comparison.verdict import failures
+
+    if arguments.json:
+        tables = {"runs": study.frame()}
+        tables |= {
+            name: getattr(study, name)() for name in ("ranks", "summary", "friedman", "pairs")
+        }
+        records = {name: table.to_dict("records") for name, table in tables.items()}
+        say_json({"winner": study.winner, "verdict": study.verdict, **records})
+    else:
+        say(str(study))
+    for line in failures(study.plan, study.cells):
+        complain(line)
+    if arguments.export is not None:
+        study.export(arguments.export)
+    if arguments.report is not None:
+        study.report(arguments.report)

@@ -1,0 +1,136 @@
+"""One run in words: for a terminal, a notebook or a page."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from html import escape
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from metaheur.journal import read_journal
+from metaheur.reports.escapes import visible
+from metaheur.reports.page import Page
+from metaheur.reports.terminal import plain
+from metaheur.result import Result
+
+_STOPS = {
+    "budget": "the budget was spent",
+    "target": "the target was reached",
+    "time_limit": "time ran out",
+    "patience": "it had stopped improving",
+    "callback": "the callback asked it to",
+    "converged": "the search was complete",
+    "exhausted": "nothing new was being proposed",
+    "error": "of an error",
+    "interrupted": "it was interrupted",
+}
+_SHOWN_TRADE_OFFS = 20
+
+
+def best(result: Result) -> str:
+    """The best point, or some of the best trade-offs."""
+    if result.x is None:
+        return "No evaluation has succeeded."
+    if result.front is None:
+        return f"Best value {result.value:.6g}, at\n{_spelled(result.x)}"
+    count = len(result.front.values)
+    rows = np.unique(np.linspace(0, count - 1, _SHOWN_TRADE_OFFS).round().astype(int))
+    lines = [f"{_spelled(result.front.values[i])} at {_spelled(result.front.x[i])}" for i in rows]
+    return "\n".join([f"{len(rows)} of the {count} best trade-offs:", *lines])
+
+
+def cautions(result: Result) -> list[str]:
+    """What must be said beside the best point."""
+    lines = []
+    if result.x is not None and not result.feasible:
+        lines.append(
+            f"No feasible point was found. This one's violation is {result.violation:.6g}."
+        )
+    if result.first_error is not None:
+        lines.append(f"The first evaluation to be skipped: {result.first_error.splitlines()[-1]}")
+    return lines
+
+
+def course(result: Result) -> list[str]:
+    """What the run spent, why it stopped, and what its optimizer had to say."""
+    failed = f" ({result.failures:,} failed)" if result.failures else ""
+    ending = "it goes on, or was killed"
+    if result.stop_reason is not None:
+        ending = f"stopped because {_STOPS.get(result.stop_reason, result.stop_reason)}"
+    spent = f"{result.evaluations:,} evaluations{failed} in {result.seconds:.2f} s; {ending}."
+    return [spent, *(f"{note}." for note in result.notes)]
+
+
+def for_notebook(result: Result) -> str:
+    """The result as a fragment of HTML."""
+    title, _, point = best(result).partition("\n")
+    lines = [*cautions(result), f"Seed {result.seed}: {' '.join(course(result))}"]
+    said = "".join(f"<p>{escape(visible(line))}</p>" for line in lines)
+    return f"<p><b>{escape(title)}</b></p><pre>{escape(visible(point))}</pre>{said}"
+
+
+def run_page(
+    title: str, result: Result, facts: Mapping[str, Any], words: str = "", command: str = ""
+) -> Page:
+    """The page of a run, with its problem's own `words` for the result if it has any."""
+    page = Page(title)
+    answer, _, point = best(result).partition("\n")
+    if result.front is not None:
+        answer = f"The best {len(result.front.values):,} trade-offs were kept"
+    page.answer(" ".join([answer.removesuffix(", at").rstrip(".") + ".", *cautions(result)]))
+    if words:
+        page.verbatim(words)
+    elif isinstance(result.x, Mapping) and result.front is None:
+        page.facts({str(name): _spelled(value) for name, value in result.x.items()})
+    elif point:
+        page.verbatim(point)
+    page.heading("The search")
+    page.paragraph(" ".join(course(result)))
+    if result.x is not None:
+        caption = "The best so far, against evaluations." if result.front is None else "The front."
+        page.figures([(result.plot(), caption)])
+        with page.folded("The best point, with every digit"):
+            page.verbatim(str(plain(result.x)))
+    page.heading("To reproduce it")
+    if command:
+        page.verbatim(command)
+    page.facts({"seed": str(result.seed)} | {k: v for k, v in facts.items() if v is not None})
+    return page
+
+
+def journal_page(path: Path) -> Page | None:
+    """The page of a run's journal."""
+    from metaheur.journal.file import RUN, reading
+
+    if not RUN.marks(path):
+        return None
+    journal = read_journal(path)
+    with reading(f"the journal {str(path)!r}"):
+        about = journal.about
+        options = {
+            name.removeprefix("optimizer."): value
+            for name, value in about["options"].items()
+            if name.startswith("optimizer.") and not value.startswith("#") and value != "None"
+        }
+        listed = ", ".join(f"{name}={value}" for name, value in options.items())
+        facts = {
+            "optimizer": about["optimizer"] + f"({listed})" * bool(listed),
+            "encoding": about["encoding_text"],
+            "directions": ", ".join(about["directions"]),
+            **{name: about.get(name) for name in ("budget", "time_limit", "batch", "metaheur")},
+            **about.get("versions", {}),
+        }
+        title = f"{about['optimizer']} on {about['problem']}"
+    page = run_page(title, journal.result, facts)
+    if error := journal.error:
+        page.heading("What ended it")
+        page.verbatim(error)
+    return page
+
+
+def _spelled(x: Any) -> str:
+    if isinstance(x, np.ndarray):
+        return np.array2string(x, precision=6)
+    return f"{x:.6g}" if isinstance(x, float) else str(plain(x))

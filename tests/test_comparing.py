@@ -1,0 +1,285 @@
+"""`compare`: what it runs, what it concludes, and what it keeps."""
+
+import os
+import signal
+import sqlite3
+import subprocess
+import sys
+import textwrap
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from pathlib import Path
+
+import attrs
+import numpy as np
+import pandas as pd
+import pytest
+from distributed import Client
+from pymoo.indicators.hv import HV
+
+import metaheur as mh
+
+BOX = mh.Real(-1, 1, size=3)
+FIXTURES = Path(__file__).parent / "fixtures"
+
+
+def bowl(points):
+    return ((points - 0.3) ** 2).sum(axis=1)
+
+
+def problem(objective=bowl, **options):
+    return mh.problem(objective, encoding=BOX, vectorized=True, budget=300, **options)
+
+
+@attrs.frozen
+class Fixed:
+    """Proposes one point, after `fails` has had its say."""
+
+    at: float
+    fails: str = "never"
+
+    def search(self, task, rng):
+        if self.fails == "always" or (self.fails != "never" and rng.random() < 0.4):
+            if self.fails == "crash":
+                os._exit(3)
+            raise SystemExit(4) if self.fails == "exit" else RuntimeError("out of licences")
+        yield np.full((1, 3), self.at)
+
+
+def results(study):
+    return study.frame().drop(columns=["seconds", "x"])
+
+
+def test_each_run_is_the_one_that_optimize_makes():
+    problems = {"tour": mh.problem("tsp", size=8), "bits": "onemax"}
+    frame = mh.compare(problems, ["ga", "bso"], seeds=[4, 9], budget=120).frame()
+    assert len(frame.drop_duplicates(["problem", "optimizer", "seed"])) == len(frame) == 8
+    for row in frame.itertuples():
+        alone = mh.optimize(problems[row.problem], row.optimizer, budget=120, seed=row.seed)
+        assert (row.value, row.evaluations, row.x.tolist()) == (alone.value, 120, alone.x.tolist())
+
+
+@pytest.mark.parametrize("maximize", [False, True])
+def test_the_winner_is_the_better_one_whichever_way_the_objective_improves(maximize):
+    signed = problem(lambda points: bowl(points) * (1 - 2 * maximize), maximize=maximize)
+    study = mh.compare([signed], ["random", "cmaes"], seeds=8)
+    assert study.winner == "cmaes"
+    values = study.frame().query("optimizer == 'random'")["value"]
+    summary = study.summary().set_index("optimizer")
+    expected = values.quantile([0.25, 0.5, 0.75]).tolist()
+    assert summary.loc["random", ["q1", "median", "q3"]].tolist() == pytest.approx(expected)
+    assert summary["mean_rank"].to_dict() == {"random": 2, "cmaes": 1}
+
+
+@pytest.mark.parametrize(
+    ("optimizers", "seeds", "says"),
+    [
+        ({"a": "ga", "b": "ga", "c": "ga"}, 10, "No winner"),
+        (["random", "cmaes"], 5, "at least 6 seeds"),
+        (["random", "cmaes"], 1, "at least 6 seeds"),
+        ([Fixed(0.5), Fixed(0.5 + 1e-15)], 10, "No winner"),
+    ],
+)
+def test_no_winner_is_named_on_ties_few_seeds_or_rounding_error(optimizers, seeds, says):
+    study = mh.compare([problem()], optimizers, seeds=seeds)
+    assert study.winner is None
+    assert says in study.verdict
+
+
+def test_an_overall_winner_must_win_every_problem_or_enough_of_them():
+    near, far = problem(), problem(lambda points: bowl(-points))
+    optimizers = {"plus": Fixed(0.3), "minus": Fixed(-0.3)}
+    assert mh.compare([near, near], optimizers, seeds=6).winner == "plus"
+    split = mh.compare({"a": near, "b": near, "c": far}, optimizers, seeds=6)
+    assert split.winner is None
+    assert "plus is ahead of every other on a and b" in split.verdict
+    assert mh.compare([near] * 9 + [far], optimizers, seeds=1).winner == "plus"
+
+
+def test_an_infeasible_run_ranks_behind_a_feasible_one_and_ahead_of_a_failed_one():
+    constrained = problem(constraints=lambda points: points[:, 0])
+    optimizers = {"no": Fixed(0, "always"), "far": Fixed(0.9), "best": Fixed(0.3), "ok": Fixed(-1)}
+    study = mh.compare([constrained], optimizers, seeds=3)
+    assert study.ranks()["optimizer"].tolist() == ["ok", "best", "far", "no"]
+    assert study.overview().iloc[0, 1:4].tolist() == ["failed", "infeasible", "infeasible"]
+
+
+@pytest.mark.parametrize(("fails", "workers"), [("some", None), ("exit", None), ("crash", 2)])
+def test_a_failing_run_is_shown_as_failed_and_the_others_go_on(fails, workers):
+    class Flaky(Fixed):  # Defined here, it is sent to workers whole.
+        search = Fixed.search
+
+    optimizers = {"flaky": Flaky(0.3, fails), "ga": "ga"}
+    study = mh.compare([problem()], optimizers, seeds=4, workers=workers)
+    doomed = [("flaky", s) for s in range(4) if np.random.default_rng(s).random() < 0.4]
+    failed = study.frame().query("failed")
+    assert list(zip(failed["optimizer"], failed["seed"], strict=True)) == doomed != []
+    assert failed["value"].isna().all()
+    cause = {"some": "out of licences", "exit": "SystemExit", "crash": "exit status 3"}[fails]
+    assert failed["error"].str.contains(cause).all()
+    assert f"{len(doomed)} of 8 runs failed" in study.verdict
+
+
+def test_hypervolume_agrees_with_pymoo_and_shares_one_reference():
+    zdt = mh.problem("pymoo:zdt1", n_var=4)
+    given = {"problems": {"zdt": zdt}, "optimizers": ["nsga2", "random"], "budget": 400, "seeds": 2}
+    fixed = mh.compare(**given, reference={"zdt": (1.5, 6)}).frame()
+    fronts = [
+        mh.optimize(zdt, row.optimizer, budget=400, seed=row.seed).front.values
+        for row in fixed.itertuples()
+    ]
+    assert fixed["value"].tolist() == pytest.approx([HV(np.array([1.5, 6]))(f) for f in fronts])
+    points = np.vstack(fronts)
+    best = points[[not ((points <= p).all(1) & (points < p).any(1)).any() for p in points]]
+    sides = 1.1 * np.ptp(best, axis=0)
+    shares = [HV(best.min(axis=0) + sides)(front) / sides.prod() for front in fronts]
+    assert mh.compare(**given).frame()["value"].tolist() == pytest.approx(shares)
+
+
+def test_maximized_objectives_have_the_hypervolume_of_their_negatives():
+    def two(sign):
+        pair = lambda x: sign * np.column_stack([bowl(x), bowl(-x)])  # noqa: E731
+        return problem(pair, objectives=2, maximize=sign < 0)
+
+    optimizers = [Fixed(0.3), Fixed(0.0)]
+    study = mh.compare(
+        [two(1), two(-1)], optimizers, seeds=1, reference={"lambda": (2, 2), "lambda #2": (-2, -2)}
+    )
+    assert study.frame()["value"].tolist() == pytest.approx([2 * 0.92, 1.73**2] * 2)
+
+
+@pytest.mark.parametrize("kind", ["processes", "threads", "dask"])
+def test_the_results_do_not_depend_on_the_workers(kind):
+    given = ["sphere", "pymoo:zdt1"], ["ga", "random"]
+    alone = mh.compare(*given, seeds=2, budget=200)
+    if kind == "processes":
+        shared = mh.compare(*given, seeds=2, budget=200, workers=2)
+    else:
+        dask = {"processes": False, "protocol": "inproc://", "dashboard_address": None}
+        with ThreadPoolExecutor(2) if kind == "threads" else Client(**dask) as workers:
+            shared = mh.compare(*given, seeds=2, budget=200, workers=workers)
+    pd.testing.assert_frame_equal(results(shared), results(alone))
+
+
+class Counted:
+    encoding, directions, budget = BOX, ("minimize",), 50
+
+    def __init__(self, shift=0.0, stop_at=None):
+        self.shift, self.rows, self.stop_at = shift, 0, stop_at
+        self.journal_identity = {"shift": shift}
+
+    def evaluate(self, points, context):
+        self.rows += len(points)
+        if self.stop_at is not None and self.rows > self.stop_at:
+            raise KeyboardInterrupt
+        return mh.Evaluation(bowl(points + self.shift))
+
+
+def test_an_interrupted_study_is_carried_stored_and_resumed_without_repeating_a_run(tmp_path):
+    kept = {"journal": tmp_path / "study.db", "resume": True}
+    with pytest.raises(mh.Interrupted) as caught:
+        mh.compare([Counted(stop_at=160)], ["ga", "de"], seeds=3, **kept)
+    assert "3 of 6 runs" in caught.value.result.verdict
+    assert caught.value.result.summary()["runs"].tolist() == [1, 1]
+    pd.testing.assert_frame_equal(
+        results(mh.read_study(kept["journal"])), results(caught.value.result)
+    )
+    grown = mh.compare([counted := Counted()], ["ga", "de", "pso"], seeds=4, **kept)
+    assert counted.rows == 50 * (12 - 3)
+    whole = mh.compare([Counted()], ["ga", "de", "pso"], seeds=4)
+    pd.testing.assert_frame_equal(results(grown), results(whole))
+    assert mh.read_study(kept["journal"]).table("pairs") == whole.table("pairs")
+
+
+@pytest.mark.parametrize(
+    ("change", "says"),
+    [
+        ({"resume": False}, "exists, with 4 runs"),
+        ({"budget": 60}, "budget was 50, and is 60"),
+        ({"problems": [Counted(0.1)]}, "shift.* was 0.0, and is 0.1"),
+        ({"optimizers": {"a": mh.optimizer("ga", population=9), "b": "de"}}, "population"),
+        ({"optimizers": {"a": "pso", "b": "de"}}, "class was GA, and is PSO"),
+    ],
+)
+def test_runs_of_something_else_are_never_taken_for_this_studys(change, says, tmp_path):
+    given = {"problems": [Counted()], "optimizers": {"a": "ga", "b": "de"}, "seeds": 2}
+    given |= {"journal": tmp_path / "study.db", "resume": True}
+    before = results(mh.compare(**given))
+    with pytest.raises(mh.JournalError, match=says):
+        mh.compare(**given | change)
+    pd.testing.assert_frame_equal(results(mh.read_study(given["journal"])), before)
+
+
+def test_a_killed_study_resumes_and_an_edited_optimizer_is_noticed(tmp_path):
+    script = textwrap.dedent("""
+        import os, signal, sys
+        import metaheur as mh
+        class Mine:
+            def search(self, task, rng):
+                while True:
+                    yield task.encoding.sample(10, rng)
+        def objective(x):
+            print(file=sys.stdout, flush=True)
+            if os.path.exists("kill") and os.fstat(1).st_size > 70:
+                os.kill(os.getpid(), signal.SIGKILL)
+            return x * x
+        problem = mh.problem(objective, encoding=mh.Real(-1, 1), budget=20)
+        mh.compare([problem], [Mine(), "ga"], seeds=3, journal="s.db", resume=True)
+    """)
+
+    def run(text):
+        (tmp_path / "s.py").write_text(text)
+        with (tmp_path / "calls").open("w") as calls:
+            streams = {"stdout": calls, "stderr": subprocess.PIPE, "text": True}
+            return subprocess.run([sys.executable, "s.py"], cwd=tmp_path, **streams)
+
+    (tmp_path / "kill").touch()
+    assert run(script).returncode == -signal.SIGKILL
+    (tmp_path / "kill").unlink()
+    assert run(script).returncode == 0
+    assert (tmp_path / "calls").stat().st_size == 3 * 20
+    edited = run(script.replace("sample(10", "sample(5"))
+    assert (
+        "code has changed since the study 's.db' was written for the optimizer 'Mine'"
+        in edited.stderr
+    )
+
+
+def test_a_study_of_format_1_opens_whole():
+    study = mh.read_study(FIXTURES / "study-v1.db")
+    expected = pd.read_csv(FIXTURES / "study-v1.csv", na_values="", keep_default_na=False)
+    columns = ["problem", "optimizer", "seed", "value", "evaluations", "failed"]
+    pd.testing.assert_frame_equal(study.frame()[columns], expected[columns])
+
+
+def test_another_file_is_not_taken_for_a_study(tmp_path):
+    mh.minimize(abs, mh.Real(0, 1), budget=3, journal=tmp_path / "run.db")
+    with pytest.raises(mh.JournalError, match="is a journal, which read_journal opens"):
+        mh.read_study(tmp_path / "run.db")
+    mh.compare([problem()], ["ga", "de"], seeds=1, journal=tmp_path / "study.db")
+    with closing(sqlite3.connect(tmp_path / "study.db")) as connection, connection:
+        connection.execute("UPDATE runs SET cell = '[1]'")
+    with pytest.raises(mh.JournalError, match="damaged"):
+        mh.read_study(tmp_path / "study.db")
+
+
+@pytest.mark.parametrize(
+    ("change", "says"),
+    [
+        ({"optimizers": ["ga"]}, "number of optimizers"),
+        ({"optimizers": ["ga", "ga"]}, "given twice"),
+        ({"optimizers": ["ga", "egbs"]}, "did you mean 'egbso'"),
+        ({"problems": []}, "number of problems"),
+        ({"problems": [bowl]}, r"problem\(function, encoding"),
+        ({"problems": [mh.problem(bowl, encoding=BOX)]}, "'bowl' has none"),
+        ({"seeds": [1, 1]}, "seed 1 is given twice"),
+        ({"seeds": 10**9}, "at most 1,000,000 runs"),
+        ({"budget": {"spere": 5}}, "did you mean 'sphere'"),
+        ({"reference": {"sphere": (1, 1)}}, "several objectives"),
+        ({"on_error": "ignore"}, "on_error"),
+        ({"resume": True}, "resume needs the journal"),
+    ],
+)
+def test_a_bad_argument_is_refused_before_anything_is_run(change, says):
+    with pytest.raises((ValueError, TypeError), match=says):
+        mh.compare(**{"problems": ["sphere"], "optimizers": ["ga", "de"]} | change)
