@@ -1,0 +1,1 @@
+"""Every feature, through every interface, at several sizes, beside the quickest peer."""
