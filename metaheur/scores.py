@@ -55,10 +55,13 @@ class Scores:
     @property
     def violation(self) -> Floats:
         """The sum of each row's unmet constraints: 0 if it is feasible, NaN if it failed."""
-        total: Floats = np.zeros(len(self))
-        if self.constrained:
-            total = np.maximum(self.constraints, 0).sum(axis=1)
-        if np.count_nonzero(failed := np.isnan(self.objectives)):  # Reducing short rows is slow.
+        total: Floats
+        if count := self.constraints.shape[1]:  # Reducing short rows is slow, here and below.
+            unmet = np.maximum(self.constraints, 0.0)
+            total = unmet[:, 0] if count == 1 else unmet.sum(axis=1)
+        else:
+            total = np.zeros(len(self.objectives))
+        if np.count_nonzero(failed := np.isnan(self.objectives)):
             total[failed.any(axis=1)] = np.nan
         return total
 
@@ -71,6 +74,11 @@ class Scores:
         """Row numbers from best to worst. Tied rows keep their order."""
         if self._plain:
             return self.values.argsort(kind="stable")
+        if self.objectives.shape[1] == 1:
+            violation = self.violation
+            order = np.lexsort((self.objectives[:, 0], violation))
+            if not (len(order) and math.isnan(violation[order[-1]])):  # Failed rows are all tied.
+                return order
         return np.lexsort(self._keys()[::-1])
 
     def best(self) -> int:
@@ -98,9 +106,11 @@ class Scores:
             mine = self.objectives[:, 0]
             return np.asarray((mine == mine) > (mine >= other.objectives[:, 0]))  # NaN beats none.
         mine, theirs = self.violation, other.violation
-        dominates = (self.objectives <= other.objectives).all(axis=1)
-        dominates &= (self.objectives < other.objectives).any(axis=1)
-        return np.where(mine == theirs, dominates, ~((mine >= theirs) | np.isnan(mine)))
+        better = self.objectives < other.objectives
+        dominates = better[:, 0]
+        if better.shape[1] > 1:
+            dominates = better.any(axis=1) & (self.objectives <= other.objectives).all(axis=1)
+        return np.where(mine == theirs, dominates, (mine == mine) > (mine >= theirs))
 
     def replaced(self, rows: Mask, other: Scores) -> Scores:
         """A copy that takes the marked `rows` from `other`."""

@@ -125,7 +125,9 @@ def by_mealpy(name, f, population, budget, seed):
     problem = {"bounds": bounds, "minmax": "min", "log_to": None}
     problem["obj_func"] = (lambda x: f(x.astype(int))) if f.kind == "permutation" else f
     options = {} if name == "local" else {"pop_size": population}
-    kind(epoch=min(budget, 100_000), **options).solve(problem, termination={"max_fe": budget}, seed=seed)
+    kind(epoch=min(budget, 100_000), **options).solve(
+        problem, termination={"max_fe": budget}, seed=seed
+    )
 
 
 def scipy_de(f, population, budget, seed, vectorized=True):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -10,6 +11,7 @@ import numpy as np
 from metaheur import checks
 from metaheur.arrays import Floats, Genomes, Integers, Mask, PerRow, column
 from metaheur.encodings.interface import MAX_GENES, Encoding, check_encoding, example
+from metaheur.encodings.merging import kind_of, merged
 
 if TYPE_CHECKING:
     from numpy.random import Generator
@@ -28,6 +30,22 @@ class _Part(NamedTuple):
 
     def of(self, genomes: Genomes) -> Genomes:
         return genomes[:, self.genes].astype(self.dtype)
+
+
+class _Block(NamedTuple):
+    """The variables of one kind, and the genes and axes that they have between them."""
+
+    encoding: Encoding
+    dtype: np.dtype[Any]
+    genes: Integers
+    axes: Integers
+
+    @classmethod
+    def of(cls, parts: list[_Part]) -> _Block:
+        genes, axes = np.r_[*(each.genes for each in parts)], np.r_[*(each.axes for each in parts)]
+        return cls(
+            merged([each.encoding for each in parts], len(genes)), parts[0].dtype, genes, axes
+        )
 
 
 class Space(Encoding):
@@ -58,7 +76,13 @@ class Space(Encoding):
             places = map(slice, begins.tolist(), ends.tolist())
             self._parts.append(_Part(encoding, genome.dtype, *places))
             freedom.append(genome.shape[1] if levels is None else np.count_nonzero(levels > 1))
+        kinds = defaultdict(list)
+        for part in self._parts:
+            kinds[kind_of(part.encoding)].append(part)
+        self._blocks = [_Block.of(parts) for parts in kinds.values()]
+        self._genes, self._axes = ends[:2].tolist()
         self._freedom = np.array(freedom)
+        self._wheel = self._freedom.cumsum()
         self._continuous = np.array([part.encoding.levels is None for part in self._parts])
 
     def __repr__(self) -> str:
@@ -71,7 +95,7 @@ class Space(Encoding):
         # A discrete variable changes whenever it is perturbed. Doing that to all of them at every
         # step would make it impossible to hold them still while the others are refined.
         scales = np.broadcast_to(column(scale), (len(genomes), 1))
-        rate = np.maximum(scales, 0.1 / max(self._freedom.sum(), 1))
+        rate = np.maximum(scales, 0.1 / max(self._wheel[-1], 1))
         moved = rng.random((len(genomes), len(self._parts))) < rate * self._freedom
         moved |= self._continuous
         idle = ~moved.any(axis=1)
@@ -102,22 +126,34 @@ class Space(Encoding):
         return self._join(lambda part: part.encoding.mean(part.of(genomes)))
 
     def to_unit(self, genomes: Genomes) -> Floats:
-        return self._join(lambda part: part.encoding.to_unit(part.of(genomes)))
+        points = np.empty((len(genomes), self._axes))
+        for encoding, dtype, genes, axes in self._blocks:
+            points[:, axes] = encoding.to_unit(genomes.take(genes, axis=1).astype(dtype))
+        return points
 
     def from_unit(self, points: Floats) -> Genomes:
-        return self._join(lambda part: part.encoding.from_unit(points[:, part.axes]))
+        genomes = np.empty((len(points), self._genes))
+        for encoding, _, genes, axes in self._blocks:
+            genomes[:, genes] = encoding.from_unit(points.take(axes, axis=1))
+        return genomes
 
     def decode(self, genomes: Genomes) -> dict[str, Any]:
-        batches = (part.encoding.decode(part.of(genomes)) for part in self._parts)
+        batches = [
+            encoding.decode(genomes[:, genes].astype(dtype))
+            for encoding, dtype, genes, _, _ in self._parts
+        ]
         return dict(zip(self.variables, batches, strict=True))
 
     def valid(self, genomes: Genomes) -> Mask:
-        valid = np.isfinite(genomes).all(axis=1)
-        finite = np.nan_to_num(genomes, posinf=0, neginf=0)
-        for part in self._parts:
-            own = part.of(finite)
-            valid &= (own == finite[:, part.genes]).all(axis=1) & part.encoding.valid(own)
-        return np.asarray(valid)
+        exact = np.isfinite(genomes)
+        genomes, valid = np.where(exact, genomes, 0), np.ones(len(genomes), dtype=bool)
+        for encoding, dtype, genes, _ in self._blocks:
+            given = genomes.take(genes, axis=1)
+            own = given.astype(dtype, copy=False)
+            if own is not given:
+                exact[:, genes] &= own == given
+            valid &= encoding.valid(own)
+        return np.asarray(valid & exact.all(axis=1))
 
     def encode(self, candidate: Any) -> Genomes:
         if not isinstance(candidate, Mapping):
@@ -148,7 +184,7 @@ class Space(Encoding):
 
     def _one_part(self, n: int, rng: Generator) -> Mask:
         """Mark one variable in each of `n` rows, in proportion to the genes that can change."""
-        wheel = self._freedom.cumsum()
+        wheel = self._wheel
         chosen = wheel.searchsorted(rng.random(n) * wheel[-1], side="right")
         return np.asarray(chosen[:, None] == np.arange(len(wheel)))
 
@@ -156,9 +192,8 @@ class Space(Encoding):
         self, genomes: Genomes, moved: Mask, move: Callable[[Encoding, Genomes, Integers], Genomes]
     ) -> Genomes:
         children = genomes.copy()
-        for part, marked in zip(self._parts, moved.T, strict=True):
-            (rows,) = marked.nonzero()
-            if len(rows):
-                own = genomes[rows, part.genes].astype(part.dtype, copy=False)
-                children[rows, part.genes] = move(part.encoding, own, rows)
+        for place in moved.any(axis=0).nonzero()[0].tolist():
+            part, (rows,) = self._parts[place], moved[:, place].nonzero()
+            own = genomes[rows, part.genes].astype(part.dtype, copy=False)
+            children[rows, part.genes] = move(part.encoding, own, rows)
         return children

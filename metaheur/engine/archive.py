@@ -68,7 +68,7 @@ class Archive:
         row = scores.best()
         rows, best = slice(row, row + 1), self.best
         value = scores.objectives.item(row, 0)
-        violation = scores[rows].violation.item() if scores.constrained else 0.0
+        violation = scores.violation.item(row) if scores.constrained else 0.0
         if math.isnan(value) or math.isnan(violation):
             return
         if best is None or (violation, value) < (best.violation, best.ideal[0]):
@@ -130,7 +130,7 @@ class Archive:
 
     def _extend(self, history: list[Improvement]) -> None:
         best = self.best
-        if best is None or (history and history[-1].evaluations == best.found):
+        if best is None or (history and history[-1][0] == best.found):
             return
         # One entry for each 2% more evaluations: about a thousand for a billion.
         if history and _step(history[-1].evaluations) == _step(best.found):

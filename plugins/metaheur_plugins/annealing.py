@@ -13,6 +13,7 @@ from metaheur_plugins.limits import one_objective, population_of
 from metaheur_plugins.neighbours import Neighbours
 
 _REMEMBERED = 512
+_FACTORS = np.geomspace(0.03, 100, 24)
 
 
 @attrs.frozen(kw_only=True)
@@ -61,17 +62,18 @@ class _Thermostat:
     """Finds the temperature at which a given share of the recent worse moves would be taken."""
 
     def __init__(self) -> None:
-        self._rises: Floats = np.empty(0)
+        self._rises: list[float] = []
         self._fresh, self._temperature = 0, 0.0
 
     def set(self, rises: Floats, share: float) -> float:
-        worse = rises[(rises > 0) & (rises < 1e300)]
-        self._rises = np.concatenate((worse, self._rises[:_REMEMBERED]))
+        worse = [rise for rise in rises.tolist() if 0 < rise < 1e300]
+        del self._rises[:-_REMEMBERED]
+        self._rises += worse[::-1]
         self._fresh += len(worse)
         if self._fresh > len(self._rises) / 8:
             known, self._fresh = np.sort(self._rises), 0
             # Far below the rise at this share, too few moves are taken; far above it, too many.
-            candidates = known[int(share * len(known))] * np.geomspace(0.03, 100, 24)
+            candidates = known[int(share * len(known))] * _FACTORS
             with np.errstate(all="ignore"):
                 taken = np.exp(-known / candidates[:, None]).mean(axis=1)
             self._temperature = float(np.interp(share, taken, candidates))
@@ -85,7 +87,7 @@ def _rises(scores: Scores, here: Scores) -> Floats:
         if scores.constrained:
             more = scores.violation - here.violation
             rises = np.where(more == 0, rises, more if here.violation[0] else np.inf)
-    if np.isfinite(rises).all():
+    if math.isfinite(sum(rises.tolist())):
         return rises
     by_rule = np.where(here.beats(scores), np.inf, np.where(scores.beats(here), -np.inf, 0))
     return np.where(np.isfinite(rises), rises, by_rule)

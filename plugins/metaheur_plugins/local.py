@@ -7,6 +7,7 @@ from metaheur import Search, Task
 from metaheur.checks import number, validator
 from metaheur_plugins.limits import one_objective, population_of
 from metaheur_plugins.neighbours import Neighbours
+from metaheur_plugins.standing import Standing
 
 
 @attrs.frozen(kw_only=True)
@@ -36,10 +37,11 @@ class LocalSearch:
                 better = scores.beats(score)
                 neighbours.learn(better)
                 stuck += len(around)
-                if better.any():
-                    climbed, stuck = climbed + stuck, 0
                 row = scores.best()
-                if not score.beats(scores[row : row + 1])[0]:  # Ties carry it over plateaus.
+                if better[row]:
+                    climbed, stuck = climbed + stuck, 0
+                # Ties carry it over plateaus.
+                if better[row] or Standing.of(scores, row) == Standing.of(score, 0):
                     genome, score = around[row : row + 1], scores[row : row + 1]
             if best is None or record is None or not record.beats(score)[0]:
                 best, record = genome, score

@@ -22,7 +22,7 @@ class Neighbours:
         axes = Axes.of(task.encoding)
         self.genes = len(axes.grain)
         self._stepping = bool((axes.ordered & (axes.grain < 0.05)).any())
-        self._least = max(np.sqrt(task.budget or 10_000) / 50, 2)
+        self._least = max(math.sqrt(task.budget or 10_000) / 50, 2)
         self._stepped = False
         self._size, self._scale = self._least, 0.3 / math.sqrt(self.genes)
 
@@ -39,7 +39,7 @@ class Neighbours:
 
     def learn(self, succeeded: Mask) -> None:
         """Note which moves of the last batch could have been taken."""
-        successes = np.count_nonzero(succeeded)
+        successes = int(np.count_nonzero(succeeded))
         self._size = min(max(self._size * (0.7 if successes else 1.15), self._least), 128)
         if self._stepped:  # Rechenberg's rule: one step in five should succeed.
             change = (successes - 0.2 * len(succeeded)) / (1 + math.sqrt(self.genes) / 2)

@@ -15,5 +15,5 @@ class Standing(NamedTuple):
     @classmethod
     def of(cls, scores: Scores, row: int) -> "Standing":
         value = scores.objectives.item(row, 0)
-        violation = scores[row : row + 1].violation.item() if scores.constrained else 0.0
+        violation = scores.violation.item(row) if scores.constrained else 0.0
         return cls() if math.isnan(value) or math.isnan(violation) else cls(violation, value)
