@@ -192,7 +192,7 @@ class Space(Encoding):
         self, genomes: Genomes, moved: Mask, move: Callable[[Encoding, Genomes, Integers], Genomes]
     ) -> Genomes:
         children = genomes.copy()
-        for place in moved.any(axis=0).nonzero()[0].tolist():
+        for place in np.flatnonzero(moved.any(axis=0)).tolist():
             part, (rows,) = self._parts[place], moved[:, place].nonzero()
             own = genomes[rows, part.genes].astype(part.dtype, copy=False)
             children[rows, part.genes] = move(part.encoding, own, rows)
