@@ -45,7 +45,7 @@ def _dialect(lines: list[str], separator: str | None, source: str) -> tuple[str,
 
     # Spaces are in all kinds of text, so they separate cells only where nothing else does.
     candidates = [separator] if separator else frequent(",;\t|") or frequent(" ") or [","]
-    sample = "\n".join(lines)[:20_000].replace("\0", "")
+    sample = "\n".join(lines)[:10_000].replace("\0", "")
     found = Detector().detect(sample.rpartition("\n")[0] or sample, delimiters=candidates)
     if len(candidates) > 1 and not (found and found.delimiter):
         raise ValueError(
@@ -59,7 +59,7 @@ def _dialect(lines: list[str], separator: str | None, source: str) -> tuple[str,
 
 @attrs.frozen
 class _Parser:
-    """Arrow's parser, which is strict and fast, fed whole rows and told what to do with odd ones."""
+    """Feeds Arrow's parser whole rows, and keeps those of another width, which it refuses."""
 
     source: str
     separator: str
@@ -115,7 +115,8 @@ class _Parser:
 
     def _block(self, text: str, line: int) -> Block:
         top = [row for row in text[: MAX_RECORD // 10].split("\n", 20)[:20] if row]
-        width = mode([1, *map(len, self._split(top))][::-1])
+        unquoted = (re.sub(f"{self.quote}.*?{self.quote}", "", row) for row in reversed(top))
+        width = mode([*(row.count(self.separator) + 1 for row in unquoted), 1])
         within(width, MAX_COLUMNS, "columns", self.source)
         count = text.count("\n") + 1
         within(count * width, MAX_SHEET_CELLS, "cells in rows that are mostly blank", self.source)
