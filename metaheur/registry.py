@@ -7,7 +7,7 @@ import warnings
 from collections import defaultdict
 from collections.abc import Callable
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias, cast
 
 import pluggy
 
@@ -181,9 +181,17 @@ def problems() -> list[str]:
 def optimizer(name: str | Any, /, **options: Any) -> Optimizer:
     """Build an optimizer by name, `optimizer("ga", population=50)`, or from a pymoo algorithm,
     a DEAP toolbox or any other object that a plugin adapts.
+
+    An optimizer itself, with no options, is returned as it is.
     """
-    built: Optimizer = _build("optimizer", name, options)
-    return built
+    built: Any = name
+    if isinstance(name, str) or registry().adapter(name) or options:
+        built = _build("optimizer", name, options)
+    elif isinstance(name, type) or not callable(getattr(name, "search", None)):
+        raise TypeError(
+            f"optimizer must be a name, or an object with a search method, not {name!r}"
+        )
+    return cast("Optimizer", built)
 
 
 def problem(name: str | Any, /, **options: Any) -> Problem:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 
@@ -107,9 +107,9 @@ class Scores:
             return np.asarray((mine == mine) > (mine >= other.objectives[:, 0]))  # NaN beats none.
         mine, theirs = self.violation, other.violation
         better = self.objectives < other.objectives
-        dominates: Any = better[:, 0]
+        dominates: Mask = better[:, 0]
         if better.shape[1] > 1:
-            dominates = better.any(axis=1) & (self.objectives <= other.objectives).all(axis=1)
+            dominates = np.asarray(better.any(1) & (self.objectives <= other.objectives).all(1))
         return np.where(mine == theirs, dominates, (mine == mine) > (mine >= theirs))
 
     def replaced(self, rows: Mask, other: Scores) -> Scores:

@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 from metaheur import checks, registry
 from metaheur.cli import user_files
-from metaheur.engine.settings import read_optimizer, read_problem
+from metaheur.engine.settings import read_problem
 
 Kind = Literal["optimizer", "problem"]
 
@@ -93,4 +93,4 @@ class _Maker:
                 )
             cause = registry.describe_error(error)
             raise ValueError(f"cannot build {self._name}: {cause}{hint}") from error
-        return read_problem(built) if self._kind == "problem" else read_optimizer(built)
+        return read_problem(built) if self._kind == "problem" else registry.optimizer(built)

@@ -10,12 +10,12 @@ from typing import Any, TypeVar
 
 import attrs
 
-from metaheur import checks
+from metaheur import checks, registry
 from metaheur.comparison.cells import Plan, Terms
 from metaheur.comparison.grid import Grid
 from metaheur.encodings.interface import check_encoding
 from metaheur.engine.functions import VectorizedFunction
-from metaheur.engine.settings import read_directions, read_optimizer, read_problem, read_settings
+from metaheur.engine.settings import read_directions, read_problem, read_settings
 from metaheur.evaluation import Problem
 from metaheur.reports.page import versions
 from metaheur.reports.terminal import plain
@@ -36,7 +36,7 @@ def read_plan(
     options: Mapping[str, Any],
 ) -> tuple[Plan, Grid]:
     """The plan, and the objects that its labels stand for. The arguments are `compare`'s."""
-    methods = _labelled("optimizer", optimizers, read_optimizer)
+    methods = _labelled("optimizer", optimizers, registry.optimizer)
     checks.integer("the number of optimizers", len(methods), 2, MAX_OPTIMIZERS)
     tasks = _labelled("problem", problems, read_problem)
     checks.integer("the number of problems", len(tasks), 1)

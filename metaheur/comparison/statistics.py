@@ -7,6 +7,7 @@ The procedure is Demšar's (JMLR 7, 2006), with the pairwise tests of Benavoli, 
 from __future__ import annotations
 
 import functools
+import gc
 import itertools
 import math
 from collections.abc import Sequence
@@ -113,7 +114,7 @@ def _ranking(names: Sequence[str], table: Floats, leads: list[Floats], alpha: fl
         level = not np.ptp(table, axis=1).any()
         statistic, p = (0.0, 1.0) if level else map(float, stats.friedmanchisquare(*table.T))
     tests = [_wilcoxon(lead) for lead in leads]
-    adjusted = multipletests([each for _, each in tests], method="holm")[1].tolist()
+    adjusted = _holm([each for _, each in tests])
     pairs = []
     for both, lead, (effect, raw), holm in zip(
         itertools.combinations(names, 2), leads, tests, adjusted, strict=True
@@ -125,6 +126,16 @@ def _ranking(names: Sequence[str], table: Floats, leads: list[Floats], alpha: fl
         pairs.append(Pair(first, second, wins, ties, losses, abs(effect), raw, holm, significant))
     ordered = sorted(zip(names, map(float, ranks), strict=True), key=lambda each: each[1])
     return Ranking(len(table), dict(ordered), statistic, p, pairs)
+
+
+def _holm(p_values: list[float]) -> list[float]:
+    # statsmodels collects garbage on each call, which takes longer than all the tests together
+    # unless the program's objects are set aside meanwhile.
+    gc.freeze()
+    try:
+        return list(map(float, multipletests(p_values, method="holm")[1]))
+    finally:
+        gc.unfreeze()
 
 
 def _wilcoxon(leads: Floats) -> tuple[float, float]:

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from time import perf_counter
 from typing import TYPE_CHECKING, Any, Self, Unpack
 
-from metaheur import checks
+from metaheur import checks, registry
 from metaheur.arrays import Genomes
 from metaheur.encodings.interface import Encoding, candidates, check_encoding
 from metaheur.engine.opening import open_run
@@ -15,7 +15,6 @@ from metaheur.engine.settings import (
     DEFAULT_OPTIMIZER,
     Options,
     read_directions,
-    read_optimizer,
     read_settings,
 )
 from metaheur.engine.state import Engine
@@ -70,7 +69,7 @@ class Run:
             encoding,
             read_directions(direction),
             checks.integer("constraints", constraints, 0),
-            read_optimizer(optimizer),
+            registry.optimizer(optimizer),
             read_settings(options, encoding),
         )
         self._constraints = constraints

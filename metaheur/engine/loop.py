@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from contextlib import ExitStack, closing
 from typing import TYPE_CHECKING, Unpack
 
-from metaheur import checks
+from metaheur import checks, registry
 from metaheur.encodings.interface import Encoding, check_encoding
 from metaheur.engine.artifacts import remake_artifacts
 from metaheur.engine.attempt import attempt
@@ -17,7 +17,6 @@ from metaheur.engine.settings import (
     DEFAULT_OPTIMIZER,
     Options,
     read_directions,
-    read_optimizer,
     read_problem,
     read_settings,
 )
@@ -74,7 +73,7 @@ def optimize(
         checks.integer("the problem's batch_size", batch_size, 1)
     directions = read_directions(problem.directions)
     constraints = checks.integer("the problem's constraints", getattr(problem, "constraints", 0), 0)
-    optimizer = read_optimizer(optimizer)
+    optimizer = registry.optimizer(optimizer)
     settings = read_settings(options, encoding, problem)
     with ExitStack() as stack:
         pool = None

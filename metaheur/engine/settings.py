@@ -13,7 +13,6 @@ from metaheur.arrays import Genomes
 from metaheur.encodings.interface import Encoding, candidates, example
 from metaheur.evaluation import Direction, Problem
 from metaheur.result import Result
-from metaheur.search import Optimizer
 
 if TYPE_CHECKING:
     from metaheur.journal.reader import Journal
@@ -129,17 +128,6 @@ def read_settings(options: Options, encoding: Encoding, problem: object = None) 
     )
 
 
-def read_optimizer(optimizer: str | Optimizer) -> Optimizer:
-    """The optimizer itself, given it, its name or another library's object."""
-    if not isinstance(optimizer, str | type) and callable(getattr(optimizer, "search", None)):
-        return optimizer
-    if isinstance(optimizer, str) or registry.registry().adapter(optimizer):
-        return registry.optimizer(optimizer)
-    raise TypeError(
-        f"optimizer must be a name, or an object with a search method, not {optimizer!r}"
-    )
-
-
 def read_problem(problem: str | Problem) -> Problem:
     """The problem itself, given it, its name or another library's object."""
     members = "encoding", "directions", "evaluate"
@@ -195,7 +183,8 @@ def _read_starts(start: Any, encoding: Encoding) -> Genomes | None:
         return encoding.encode(start)[None]
     except ValueError as error:
         if not _holds_several(start, encoding):
-            raise ValueError(f"start: {error}") from None
+            hint = "; for a journal, give read_journal(path)" * isinstance(start, str | os.PathLike)
+            raise ValueError(f"start: {error}{hint}") from None
     rows = []
     for index, candidate in enumerate(start):
         try:

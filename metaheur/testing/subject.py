@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 from hypothesis import strategies as st
 
+from metaheur import registry
 from metaheur.encodings import Binary, Categorical, Encoding, Integer, Permutation, Real, Space
 from metaheur.encodings.interface import check_encoding
-from metaheur.engine.settings import read_optimizer
 from metaheur.search import Optimizer
 from metaheur.testing import strategies
 from metaheur.testing.promises import (
@@ -49,7 +49,7 @@ class Subject:
 
     @cached_property
     def optimizer(self) -> Optimizer:
-        return read_optimizer(self._given)
+        return registry.optimizer(self._given)
 
     @cached_property
     def accepted(self) -> list[Trial]:

@@ -101,15 +101,15 @@ class EnsembleClassifier(TableClassifier[Ensemble], ABC):
     def predict(self, X: Any) -> NDArray[Any]:
         """The class whose probability is highest relative to its prior, or as `threshold` says."""
         model = self._model()
-        threshold = self._threshold(len(model.classes))
+        codes = self._apply(lambda inputs: self.decide(model.probabilities(inputs)), X)
+        return model.classes.take(codes)
 
-        def decide(inputs: Floats) -> NDArray[Any]:
-            probabilities = model.probabilities(inputs)
-            if threshold is None:
-                return np.asarray((probabilities / model.priors).argmax(axis=1))
-            return np.where(probabilities[:, model.rare] >= threshold, model.rare, 1 - model.rare)
-
-        return model.classes.take(self._apply(decide, X))
+    def decide(self, probabilities: Floats) -> NDArray[Any]:
+        """The places among `classes_` that `predict` chooses, from what `predict_proba` gives."""
+        model = self._model()
+        if (threshold := self._threshold(len(model.classes))) is None:
+            return np.asarray((probabilities / model.priors).argmax(axis=1))
+        return np.where(probabilities[:, model.rare] >= threshold, model.rare, 1 - model.rare)
 
     def member_scores(self, X: Any, members: Sequence[str] | None = None) -> pd.DataFrame:
         """Each member's uncalibrated score for the rare class; by default, for all members."""

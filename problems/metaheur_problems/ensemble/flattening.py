@@ -80,7 +80,11 @@ def _layers(estimator: Any) -> Layers:
             layers.append(Layer("exp", 2 * gamma * points.T, reach, gamma))
             layers.append(Layer("identity", step.normalization_.T, np.zeros(len(points))))
         elif type(step) is LogisticRegression:
-            layers.append(Layer("identity", step.coef_.T, step.intercept_))
+            weights, biases = step.coef_.T, step.intercept_
+            if layers and layers[-1].activation == "identity":  # Two linear layers are one.
+                before = layers.pop()
+                weights, biases = before.weights @ weights, before.biases @ weights + biases
+            layers.append(Layer("identity", weights, biases))
         elif type(step) is MLPClassifier:
             kinds = [step.activation] * (len(step.coefs_) - 1) + ["identity"]
             layers += map(Layer, kinds, step.coefs_, step.intercepts_)

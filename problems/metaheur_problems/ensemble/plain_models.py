@@ -7,10 +7,12 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 from scipy.special import expit, softmax
 
 from metaheur.arrays import Floats, Integers
+from metaheur_problems.compiling import kernel
+
+_BLOCK = 512
 
 
 class Trees(NamedTuple):
@@ -49,13 +51,18 @@ class Layers(NamedTuple):
     layers: tuple[Layer, ...]
 
     def predict_proba(self, inputs: Floats) -> Floats:
+        starts = range(0, max(len(inputs), 1), _BLOCK)  # So that the layers stay in the cache.
+        return _softmax(np.concatenate([self._odds(inputs[row : row + _BLOCK]) for row in starts]))
+
+    def _odds(self, inputs: Floats) -> Floats:
         values = inputs.astype(float)
         for activation, weights, biases, gamma in self.layers:
-            sums = values @ weights + biases
+            sums = values @ weights
+            sums += biases
             if gamma:
                 sums -= gamma * np.vecdot(values, values)[:, None]
             values = ACTIVATIONS[activation](sums)
-        return _softmax(values)
+        return values
 
 
 ACTIVATIONS: dict[str, Callable[[Floats], Floats]] = {
@@ -71,7 +78,7 @@ def _softmax(sums: Floats) -> Floats:
     return np.asarray(softmax(np.asfortranarray(sums), axis=1))
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _add_leaves(
     inputs: Floats,
     roots: Integers,
@@ -80,10 +87,26 @@ def _add_leaves(
     values: Floats,
     out: Floats,
 ) -> None:
-    for tree in range(len(roots)):
-        for row in range(len(inputs)):
-            node = roots[tree, 0]
-            while links[node, 0] >= 0:
-                node = links[node, 1 + (inputs[row, links[node, 0]] > thresholds[node])]
+    # A block's rows go down a tree together, a level at a time. No step then waits for the one
+    # before, or depends on a guessed branch. Unsigned indices need no check.
+    nodes, going = np.empty(_BLOCK, np.uint32), np.empty(_BLOCK, np.uint32)
+    for begin in range(0, len(inputs), _BLOCK):
+        block, sums = inputs[begin : begin + _BLOCK], out[begin : begin + _BLOCK]
+        for tree in range(len(roots)):
+            for row in range(len(block)):
+                nodes[row], going[row] = roots[tree, 0], row
+            count = np.uint64(len(block) if links[roots[tree, 0], 0] >= 0 else 0)
+            while count:
+                left = np.uint64(0)
+                for place in range(count):
+                    own = going[place]
+                    node = nodes[own]
+                    right = block[own, np.uint32(links[node, 0])] > thresholds[node]
+                    nodes[own] = node = np.uint32(links[node, np.uint32(1 + right)])
+                    going[left] = own
+                    left += np.uint64(links[node, 0] >= 0)
+                count = left
             for place in range(values.shape[1]):
-                out[row, roots[tree, 1] + place] += values[node, place]
+                column = np.uint32(roots[tree, 1] + place)
+                for row in range(len(block)):
+                    sums[row, column] += values[nodes[row], place]

@@ -5,9 +5,9 @@ the cost grows with the rows and not with their logarithm too. Scores have shape
 """
 
 import numpy as np
-from numba import njit
 
 from metaheur.arrays import Floats, Integers
+from metaheur_problems.compiling import kernel
 
 _BLOCK = 2048
 _BUCKETS_PER_VALUE = 32
@@ -34,15 +34,21 @@ def _compare(few: Floats, many: Floats, members: Integers) -> tuple[Integers, In
     means = np.empty(few.shape[1])
     _average(few, members, 0, means)
     distinct, repeats = np.unique(means, return_counts=True)
-    between, tied = _place(distinct, many, members).reshape(-1, 2).T
+    counts = np.zeros(2 * len(distinct) + 2, np.int64)
+    starts = np.zeros(_BUCKETS_PER_VALUE * len(distinct) + 2, np.uint32)
+    # Arrays are made here, since compiling their making takes longer than all the rest.
+    room = np.empty((3, max(_BLOCK, len(distinct))))
+    _place(np.append(distinct, np.inf), many, members, starts, room, room.view(np.uint64), counts)
+    between, tied = counts.reshape(-1, 2).T
     beyond = (between + tied)[::-1].cumsum()[::-1]
     return repeats, beyond[1:] + tied[:-1], tied[:-1]
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _average(scores: Floats, members: Integers, begin: int, out: Floats) -> None:
     """The members' mean on the rows from `begin`, summed in the order in which NumPy would."""
-    out[:] = 0.0
+    for row in range(len(out)):
+        out[row] = 0.0
     for member in members:
         own = scores[member, begin : begin + len(out)]
         for row in range(len(out)):
@@ -51,43 +57,54 @@ def _average(scores: Floats, members: Integers, begin: int, out: Floats) -> None
         out[row] /= max(len(members), 1)
 
 
-@njit(cache=True, nogil=True)
-def _place(distinct: Floats, many: Floats, members: Integers) -> Integers:
-    """Count the means of `many`: at 2i, those just below `distinct[i]`; at 2i + 1, those on it."""
-    keys = _keys(distinct, distinct, np.empty(len(distinct)))
+@kernel()
+def _place(
+    edges: Floats,
+    many: Floats,
+    members: Integers,
+    starts: Integers,
+    room: Floats,
+    bits: Integers,
+    counts: Integers,
+) -> None:
+    """Count the means of `many`: at 2i, those just below `edges[i]`; at 2i + 1, those on it.
+
+    The last edge is infinite. `bits` is `room` read as whole numbers.
+    """
+    distinct, keys, places = edges[:-1], bits[1], bits[2]
+    _spread(distinct, distinct, room[1])
     least, shift, one = keys[0], np.uint64(0), np.uint64(1)  # Unsigned indices need no check.
-    while (keys[-1] - least) >> shift > _BUCKETS_PER_VALUE * len(distinct):
+    while (keys[len(distinct) - 1] - least) >> shift > len(starts) - 2:
         shift += one
-    starts = np.zeros(int((keys[-1] - least) >> shift) + 2, dtype=np.uint32)
-    for key in keys:
-        starts[((key - least) >> shift) + one] += 1
+    for place in range(len(distinct)):
+        starts[((keys[place] - least) >> shift) + one] += 1
     for bucket in range(1, len(starts)):
         starts[bucket] += starts[bucket - 1]
 
-    edges = np.append(distinct, np.inf)
-    counts = np.zeros(2 * len(edges), dtype=np.int64)
-    block, spare, places = np.empty(_BLOCK), np.empty(_BLOCK), np.empty(_BLOCK, dtype=np.uint64)
     for begin in range(0, many.shape[1], _BLOCK):
-        means = block[: min(_BLOCK, many.shape[1] - begin)]
+        means = room[0, : min(_BLOCK, many.shape[1] - begin)]
         _average(many, members, begin, means)
-        keys = _keys(means, distinct, spare)
+        _spread(means, distinct, room[1])
         for row in range(len(means)):
             places[row] = starts[(keys[row] - least) >> shift]
         for row in range(len(means)):
             value, place = means[row], places[row]
             place += np.uint64(edges[place] < value)
             if edges[place] < value:  # Seldom, since most buckets hold one value or none.
-                last = starts[((keys[row] - least) >> shift) + one]
-                place += np.uint64(np.searchsorted(edges[place:last], value))
+                width = np.uint64(starts[((keys[row] - least) >> shift) + one]) - place
+                while width > one:
+                    half = width >> one
+                    place += half * np.uint64(edges[place + half] < value)
+                    width -= half
+                place += one
             places[row] = place + place + np.uint64(edges[place] == value)
         for row in range(len(means)):
             counts[places[row]] += 1
-    return counts
 
 
-@njit(cache=True, nogil=True)
-def _keys(values: Floats, distinct: Floats, out: Floats) -> Integers:
-    """Whole numbers that rise with `values`, and spread `distinct` out even where it crowds low.
+@kernel()
+def _spread(values: Floats, distinct: Floats, out: Floats) -> None:
+    """Floats whose bits rise with `values`, and spread `distinct` out even where it crowds low.
 
     A positive float's bits grow like its logarithm, and the offset makes that linear near `low`.
     """
@@ -95,4 +112,3 @@ def _keys(values: Floats, distinct: Floats, out: Floats) -> Integers:
     offset = distinct[len(distinct) // 16] - low + (high - low) * 1e-15
     for row in range(len(values)):
         out[row] = abs(min(max(values[row], low), high) - low + offset)
-    return out.view(np.uint64)

@@ -10,7 +10,6 @@ from typing import Any
 
 import numpy as np
 import sklearn
-import skops.io
 from sklearn.exceptions import InconsistentVersionWarning
 
 from metaheur.arrays import Floats
@@ -76,6 +75,8 @@ def save(saved: Saved[Ensemble], estimator: str, path: str | os.PathLike[str]) -
             )
             trusted = []
             if (given := saved.parameters.get("members")) is not None or others:
+                import skops.io  # It imports every estimator, which takes a second.
+
                 packed = skops.io.dumps({"fitted": others, "given": given})
                 stored_members.write_part(archive, _OTHERS, packed)
                 trusted = skops.io.get_untrusted_types(data=packed)
@@ -105,6 +106,8 @@ def _read(file: Any, path: object, estimator: str, trusted: Sequence[str]) -> Sa
         packed = archive.read(_OTHERS) if _OTHERS in archive.namelist() else None
     document, fault = FORMAT.parse(text, path, estimator), "is damaged"
     if packed is not None:
+        import skops.io
+
         with reading(path), _opened(io.BytesIO(packed)):
             unknown = set(skops.io.get_untrusted_types(data=packed)) - {*_TRUSTED, *trusted}
         if unknown:

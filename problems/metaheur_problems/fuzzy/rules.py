@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
+from functools import cached_property
 from typing import Any, ClassVar, Literal, Self
 
 import attrs
@@ -78,13 +79,13 @@ class RuleModel(ABC):
     rules: tuple[Rule, ...]
     biases: tuple[float, ...] = ()
 
-    @property
+    @cached_property
     def sets(self) -> list[FuzzySet]:
         """The sets that the rules use, by feature and from low to high."""
         used = {each.set for rule in self.rules for each in rule.conditions}
         return sorted(used, key=lambda each: (each.feature, each.rank))
 
-    @property
+    @cached_property
     def codes(self) -> list[int]:
         """Each rule's label, as its place among the classes."""
         classes = self.classes.tolist()

@@ -3,9 +3,9 @@
 import math
 
 import numpy as np
-from numba import njit
 
 from metaheur.arrays import Floats, Integers
+from metaheur_problems.compiling import kernel
 
 SHAPES = (
     "dsigmf", "gauss2mf", "gaussmf", "gbellmf", "pimf", "sigmf", "smf", "trapmf", "trimf", "zmf",
@@ -37,7 +37,7 @@ def half_points(shape: str, parameters: tuple[float, ...]) -> tuple[float, float
     }[shape]
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel()
 def fuzzify(
     values: Floats, features: Integers, shapes: Integers, parameters: Floats, out: Floats
 ) -> None:
@@ -62,7 +62,7 @@ def fuzzify(
                 degrees[row] = _cut(_degree(shape, min(max(column[row], low), high), a, b, c, d))
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel()
 def _degree(shape: int, x: float, a: float, b: float, c: float, d: float) -> float:
     if shape == TRI:
         return _trapezoid(x, a, b, b, c)
@@ -84,21 +84,21 @@ def _degree(shape: int, x: float, a: float, b: float, c: float, d: float) -> flo
     return float(rising if shape == SIG else rising - 1 / (1 + np.exp(-c * (x - d))))
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel()
 def _cut(degree: float) -> float:
     return degree if degree >= NEGLIGIBLE else 0.0
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel()
 def _trapezoid(x: float, a: float, b: float, c: float, d: float) -> float:
     return min(_ramp(x, a, b), _ramp(-x, -d, -c))
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel()
 def _ramp(x: float, foot: float, top: float) -> float:
     return 1.0 if x >= top else max((x - foot) / (top - foot), 0.0)
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel()
 def _spline(share: float) -> float:
     return 2 * share * share if share <= 0.5 else 1 - 2 * (1 - share) ** 2

@@ -1,6 +1,7 @@
 """Turning a table's columns into a matrix of numbers, as learnt from the training rows alone."""
 
 from collections.abc import Sequence
+from itertools import compress
 from typing import Any
 
 import attrs
@@ -9,7 +10,14 @@ import pandas as pd
 
 from metaheur.arrays import Floats, Mask
 from metaheur.checks import suggestion
-from metaheur_problems.tables.cells import Column, as_numbers, as_text, holds_numbers, loose_key
+from metaheur_problems.tables.cells import (
+    LARGEST,
+    Column,
+    as_numbers,
+    as_text,
+    holds_numbers,
+    loose_key,
+)
 
 MAX_CATEGORIES = 50
 
@@ -79,8 +87,11 @@ def as_frame(table: Any) -> pd.DataFrame:
         if array.ndim != 2:
             raise ValueError(f"expected a table of shape (rows, features), not {array.shape}")
         table = pd.DataFrame(array, copy=False).add_prefix("x")
-    frame: pd.DataFrame = table.set_axis([str(name) for name in table.columns], axis=1)
-    for name in frame.columns[frame.columns.duplicated()]:
+    frame: pd.DataFrame = table
+    if not all(type(name) is str for name in frame.columns.tolist()):
+        frame = frame.set_axis([str(name) for name in frame.columns], axis=1)
+    if not frame.columns.is_unique:
+        name = frame.columns[frame.columns.duplicated()][0]
         raise ValueError(f"two columns are named {name!r}; rename one")
     return frame
 
@@ -103,10 +114,18 @@ def named_frame(features: Sequence[Feature], table: Any) -> pd.DataFrame:
 def read_features(features: Sequence[Feature], table: Any) -> Floats:
     """The table as a matrix of shape `(features, rows)`. A DataFrame is matched by name."""
     frame = named_frame(features, table)
+    places = {name: place for place, name in enumerate(frame.columns.tolist())}
+    for name in (each.name for each in features if each.name not in places):
+        raise ValueError(f"the column {name!r} is missing; {suggestion(name, places)}")
+    # Columns that are already numbers are taken together, and need no more unless they have gaps.
+    numeric = [isinstance(each, np.dtype) and each.kind in "iuf" for each in frame.dtypes.tolist()]
+    ready = np.array([f.categories is None and numeric[places[f.name]] for f in features], bool)
+    chosen = [places[each.name] for each in compress(features, ready)]
+    numbers = frame if chosen == list(range(len(places))) else frame.take(chosen, axis=1)
     values = np.empty((len(features), len(frame)))
-    for row, feature in zip(values, features, strict=True):
-        if feature.name not in frame.columns:
-            hint = suggestion(feature.name, frame.columns)
-            raise ValueError(f"the column {feature.name!r} is missing; {hint}")
-        row[:] = feature.read(frame[feature.name])
+    values[ready] = numbers.to_numpy(float).T
+    with np.errstate(all="ignore"):
+        ready &= np.vecdot(values, values) <= LARGEST
+    for row in np.flatnonzero(~ready).tolist():
+        values[row] = features[row].read(frame[features[row].name])
     return values

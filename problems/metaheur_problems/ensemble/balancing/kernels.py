@@ -7,84 +7,107 @@ Loops run along a block's rows, so that they vectorize, and take three features 
 they load and store less.
 """
 
+import math
+
 import numpy as np
-from numba import njit
 
 from metaheur.arrays import Floats, Integers
+from metaheur_problems.compiling import kernel
 
 _BLOCK = 256
 # Added to a squared distance. A point on a centre is then so near that it belongs to that alone.
 _TINY = 1e-300
-_kernel = njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract"})
+_MOST, _LEAST, _TOTALS, _RAISED, _SCALE = range(5)  # The rows of `spare`.
+_ROOT_OF_HALF = int(np.sqrt(0.5).view(np.int64))
+_LOG2 = np.array([2 / math.log(2) / odd for odd in range(17, 0, -2)])
+_EXP2 = np.array([math.log(2) ** k / math.factorial(k) for k in range(11, -1, -1)])
+_kernel = kernel(fastmath={"reassoc", "contract"})
 
 
-@_kernel
 def update(points: Floats, weights: Floats, centres: Floats, power: float) -> tuple[Floats, float]:
     """The next centres (eq. 3), and the objective of the given ones (eq. 1)."""
     padded, block, pulls, spare = _workspace(centres)
-    sums, objective, features = np.zeros((len(centres) + 1, len(block))), 0.0, len(points)
-    for begin in range(0, len(weights), _BLOCK):
-        size = _closeness(points, begin, padded, block, pulls, spare[0])
-        _raise(pulls, spare[0], power, True, spare[1], spare[2])
-        # A membership is ratio**power / total, so its m-th power is the pull over total**m.
-        totals = spare[1, :size]
-        factors = weights[begin : begin + size] / (totals if power == 1 else totals ** (1 / power))
-        for row in range(size):
-            objective += factors[row] * (1 / spare[0, row] - _TINY)
-            block[features, row] = factors[row] / totals[row]
-        block[features, size:] = 0
-        for feature in range(features):
-            for row in range(block.shape[1]):
-                block[feature, row] *= block[features, row]
-        _add_products(pulls, block, features + 1, sums)
-        block[features] = 0
-    moved = centres.copy()
-    for cluster in range(len(centres)):
-        if sums[cluster, features] > 1e-290:  # A centre that nothing pulls on stays.
-            for feature in range(features):
-                moved[cluster, feature] = sums[cluster, feature] / sums[cluster, features]
-    return moved, objective
+    sums, features = np.zeros((len(centres) + 1, len(block))), len(points)
+    objective = _pull(
+        points, weights, power, padded, block, pulls, spare, spare.view(np.int64), sums
+    )
+    totals = sums[:-1, features, None]
+    # A centre that nothing pulls on stays.
+    return np.divide(sums[:-1, :features], totals, centres.copy(), where=totals > 1e-290), objective
 
 
-@_kernel
 def memberships(points: Floats, centres: Floats, power: float) -> Floats:
     """Each row's share in each cluster (eq. 4), of shape `(rows, clusters)`."""
     out = np.empty((points.shape[1], len(centres)))
     padded, block, raised, spare = _workspace(centres)
     for begin in range(0, len(out), _BLOCK):
-        size = _closeness(points, begin, padded, block, raised, spare[0])
-        _raise(raised, spare[0], power, False, spare[1], spare[2])
-        for row in range(size):
-            for cluster in range(len(centres)):
-                out[begin + row, cluster] = raised[cluster, row] / spare[1, row]
+        size = _closeness(points, begin, padded, block, raised, spare[_MOST])
+        _raise(raised, power, False, spare, spare.view(np.int64))
+        out[begin : begin + size] = (raised[:, :size] / spare[_TOTALS, :size]).T
     return out
 
 
-@_kernel
 def nearest(points: Floats, centres: Floats) -> Integers:
     """Each row's nearest centre; the first of equals."""
     out = np.zeros(points.shape[1], dtype=np.int64)
-    padded, block, closeness, spare = _workspace(centres)
-    for begin in range(0, len(out), _BLOCK):
-        size = _closeness(points, begin, padded, block, closeness, spare[0])
-        for row in range(size):
-            for cluster in range(len(centres)):
-                if closeness[cluster, row] == spare[0, row]:
-                    out[begin + row] = cluster
-                    break
+    _nearest(points, *_workspace(centres), out)
     return out
 
 
-@_kernel
 def _workspace(centres: Floats) -> tuple[Floats, Floats, Floats, Floats]:
-    """The centres with zeros up to a multiple of three features, and room for one block."""
+    """The centres with zeros up to a multiple of three features, and room for one block.
+
+    Arrays are made outside the kernels, which would take seconds longer to compile.
+    """
     clusters, features = centres.shape
     padded = np.zeros((clusters, (features + 2) // 3 * 3))
-    for cluster in range(clusters):
-        for feature in range(features):
-            padded[cluster, feature] = centres[cluster, feature]
+    padded[:, :features] = centres
     block = np.zeros((features + 3, _BLOCK))
-    return padded, block, np.zeros((clusters, _BLOCK)), np.zeros((3, _BLOCK))
+    return padded, block, np.zeros((clusters, _BLOCK)), np.zeros((5, _BLOCK))
+
+
+@_kernel
+def _pull(
+    points: Floats,
+    weights: Floats,
+    power: float,
+    centres: Floats,
+    block: Floats,
+    pulls: Floats,
+    spare: Floats,
+    bits: Integers,
+    sums: Floats,
+) -> float:
+    """Add up each cluster's pull on each feature, and then its whole pull. Returns the objective."""
+    objective, features = 0.0, len(points)
+    for begin in range(0, len(weights), _BLOCK):
+        size = _closeness(points, begin, centres, block, pulls, spare[_MOST])
+        _raise(pulls, power, np.bool_(True), spare, bits)
+        for row in range(_BLOCK):
+            # A membership is ratio**power / total, so its m-th power is the pull over total**m.
+            total, weight = spare[_TOTALS, row], weights[begin + row] if row < size else 0.0
+            factor = weight / (total if power == 1 else total ** (1 / power))
+            objective += factor * (1 / spare[_MOST, row] - _TINY) if row < size else 0.0
+            block[features, row] = factor / total if row < size else 0.0
+        for feature in range(features):
+            for row in range(block.shape[1]):
+                block[feature, row] *= block[features, row]
+        _add_products(pulls, block, features + 1, sums)
+        for row in range(_BLOCK):
+            block[features, row] = 0
+    return objective
+
+
+@_kernel
+def _nearest(
+    points: Floats, centres: Floats, block: Floats, closeness: Floats, spare: Floats, out: Integers
+) -> None:
+    for begin in range(0, len(out), _BLOCK):
+        for row in range(_closeness(points, begin, centres, block, closeness, spare[_MOST])):
+            for cluster in range(len(centres)):
+                if closeness[cluster, row] == spare[_MOST, row]:
+                    out[begin + row] = cluster
+                    break
 
 
 @_kernel
@@ -96,7 +119,8 @@ def _closeness(
     for feature in range(len(points)):
         for row in range(size):
             block[feature, row] = points[feature, begin + row]
-    most[:] = 0
+    for row in range(len(most)):
+        most[row] = 0
     for cluster in range(len(centres)):
         for feature in range(0, centres.shape[1], 3):
             x, y = centres[cluster, feature], centres[cluster, feature + 1]
@@ -126,35 +150,64 @@ def _add_products(pulls: Floats, block: Floats, features: int, sums: Floats) -> 
                 d += pulls[two, row] * block[x, row]
                 e += pulls[two, row] * block[x + 1, row]
                 f += pulls[two, row] * block[x + 2, row]
-            for place, total in enumerate((a, b, c, d, e, f)):
-                sums[one + place // 3, x + place % 3] += total
+            totals = a, b, c, d, e, f
+            for place in range(6):
+                sums[one + place // 3, x + place % 3] += totals[place]
 
 
 @_kernel
-def _raise(
-    closeness: Floats, most: Floats, power: float, pull: bool, totals: Floats, raised: Floats
-) -> None:
+def _raise(closeness: Floats, power: float, pull: bool, spare: Floats, bits: Integers) -> None:
     """Raise each closeness's ratio to the row's greatest to `power`, or one more for a `pull`.
 
-    The ratio is at most 1, so nothing overflows. `totals` gets each row's sum of the plain powers.
+    The ratio is at most 1, so nothing overflows. `spare[_TOTALS]` gets each row's sum of the plain
+    powers. `bits` is `spare` read as whole numbers.
     """
-    whole = round(power)
+    least, totals, raised = spare[_LEAST], spare[_TOTALS], spare[_RAISED]
+    whole = int(power + 0.5)
     exact = abs(power - whole) <= 1e-12 * power
-    least = 1 / most
-    totals[:] = 0
+    digits = int(math.log2(whole + 0.5)) if exact else 0
+    for row in range(len(least)):
+        least[row], totals[row] = 1 / spare[_MOST, row], 0
     for cluster in range(len(closeness)):
         if not exact:
             for row in range(len(least)):
-                raised[row] = (closeness[cluster, row] * least[row]) ** power
-        # Squaring and multiplying vectorize, and `**` does not.
-        bits = int(np.log2(whole + 0.5)) if exact else 0
-        for bit in range(bits - 1, -1, -1):
+                raised[row] = max(closeness[cluster, row] * least[row], 1e-307)
+            _power(raised, bits[_RAISED], power, spare[_SCALE], bits[_SCALE])
+        for digit in range(digits - 1, -1, -1):
             for row in range(len(least)):
                 ratio = closeness[cluster, row] * least[row]
-                value = ratio if bit == bits - 1 else raised[row]
-                raised[row] = value * value * (ratio if whole >> bit & 1 else 1.0)
+                value = ratio if digit == digits - 1 else raised[row]
+                raised[row] = value * value * (ratio if whole >> digit & 1 else 1.0)
         for row in range(len(least)):
             ratio = closeness[cluster, row] * least[row]
-            value = ratio if exact and not bits else raised[row]
+            value = ratio if exact and not digits else raised[row]
             totals[row] += value
             closeness[cluster, row] = value * ratio if pull else value
+
+
+@kernel(fastmath={"contract"})
+def _power(values: Floats, bits: Integers, power: float, scale: Floats, scales: Integers) -> None:
+    """`values **= power` to about 12 digits, by series that vectorize, as `**` does not.
+
+    `bits` and `scales` are `values` and `scale` read as whole numbers.
+    """
+    for row in range(len(values)):  # Each is 2**twos times a number within a root of 2 from 1.
+        twos = (bits[row] - _ROOT_OF_HALF) >> 52
+        bits[row] -= twos << 52
+        scale[row] = np.int32(twos)
+    for row in range(len(values)):
+        z = (values[row] - 1) / (values[row] + 1)
+        series = 0.0
+        for term in range(len(_LOG2)):
+            series = series * (z * z) + _LOG2[term]
+        values[row] = max(power * (scale[row] + z * series), -1023.0)
+        scale[row] = np.floor(values[row] + 0.5)
+    for row in range(len(values)):
+        values[row] -= scale[row]
+    for row in range(len(values)):
+        scales[row] = np.int64(np.int32(scale[row]) + 1023) << 52
+    for row in range(len(values)):
+        series = 0.0
+        for term in range(len(_EXP2)):
+            series = series * values[row] + _EXP2[term]
+        values[row] = series * scale[row]

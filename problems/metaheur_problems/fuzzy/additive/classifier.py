@@ -70,9 +70,7 @@ class FuzzyRuleClassifier(RuleClassifier):
         max_rules = integer("max_rules", self.max_rules, 1, 200)
         limits = max_rules, integer("max_conditions", self.max_conditions, 1, 10)
         cost = number("condition_cost", self.condition_cost, 0, 1e6)
-        optimizer = (
-            mh.optimizer(self.optimizer) if isinstance(self.optimizer, str) else self.optimizer
-        )
+        optimizer = mh.optimizer(self.optimizer)
 
         terms = sum(2 * len(axis.crisp) or 5 for axis in training.axes)
         rows, shares = training.sample(max(min(MAX_ROWS, _MOST_DEGREES // terms), 2000), rng)

@@ -3,14 +3,14 @@
 import math
 
 import numpy as np
-from numba import njit
 
 from metaheur.arrays import Floats, Integers
+from metaheur_problems.compiling import kernel
 
 _BLOCK = 512
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@kernel(fastmath=True)
 def multiply(degrees: Floats, terms: Integers, out: Floats) -> None:
     """Fill `out[rule]` with the product of the degrees of `terms[rule]`, padded with -1."""
     for rule in range(len(terms)):
@@ -24,7 +24,7 @@ def multiply(degrees: Floats, terms: Integers, out: Floats) -> None:
                     firing[row] *= own[row]
 
 
-@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+@kernel(fastmath=True)
 def log_loss(
     firing: Floats, voted: Integers, weights: Floats, codes: Integers, counts: Floats, out: Floats
 ) -> float:

@@ -39,8 +39,7 @@ class MembershipSearch:
         rule_budget: int,
     ) -> None:
         self._setup = setup
-        named = isinstance(rule_optimizer, str)
-        self._optimizer = mh.optimizer(str(rule_optimizer)) if named else rule_optimizer
+        self._optimizer = mh.optimizer(rule_optimizer)
         self._rule_budget = integer("rule_budget", rule_budget, 1)
         width = len(setup.values)
         self.encoding = mh.Space(

@@ -1,11 +1,11 @@
 """Rule bases as genomes, with moves that keep their rules short."""
 
 import numpy as np
-from numba import njit
 from numpy.random import Generator
 
 from metaheur import Encoding, Integer
 from metaheur.arrays import Floats, Genomes, Integers, Mask, PerRow, column
+from metaheur_problems.compiling import kernel
 
 # After one term for each feature, a rule has these genes, as in the BGFS paper's Table 2.
 CLASS, WEIGHT, OR = -3, -2, -1
@@ -123,7 +123,7 @@ class RuleEncoding(Encoding):
         _edit(rules, rows, draws, self._wheels, self._features, self.offsets)
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _edit(
     rules: Genomes,
     rows: Integers,

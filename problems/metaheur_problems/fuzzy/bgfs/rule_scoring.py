@@ -1,9 +1,9 @@
 """The kernel that measures many Mamdani rule bases at once."""
 
 import numpy as np
-from numba import njit
 
 from metaheur.arrays import Floats, Genomes, Integers
+from metaheur_problems.compiling import kernel
 from metaheur_problems.fuzzy.bgfs.rule_encoding import CLASS, OR, WEIGHT, WEIGHT_STEPS
 
 _BLOCK = 1024
@@ -12,7 +12,7 @@ _ZERO, _ONE = np.float32(0), np.float32(1)
 _QUARTER, _FAINT = np.float32(0.25), np.float32(0.01)
 
 
-@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+@kernel(fastmath=True)
 def measure(
     tables: Genomes,
     degrees: Floats,
@@ -61,7 +61,7 @@ def measure(
         out[index, 2], out[index, 3] = conditions, defaulted
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@kernel(fastmath=True)
 def _strengths(
     table: Genomes,
     terms: Integers,
@@ -99,7 +99,7 @@ def _strengths(
             scratch[side, row] = max(scratch[side, row], weight * scratch[_FIRING, row])
 
 
-@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+@kernel(fastmath=True)
 def _credit(own: Floats, rival: Floats, weights: Floats) -> tuple[float, float, float]:
     """The weighted credit of some rows, the weight of those covered, and that of the rest."""
     earned = covered = left = _ZERO
