@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from metaheur.cli import main
@@ -146,7 +146,12 @@ def test_added_names_do_not_clash_and_nothing_is_a_formula(predict):
     assert cells[:5] == ["-2.5", "01", "Köln", "-", "'@SUM(1)"]
 
 
-@given(st.lists(st.text('-=+@1., "\n\t\uff1da', max_size=4) | st.text("-1.,"), min_size=1))
+@given(
+    st.sampled_from(['-=+@1., "\n\t\uff1da', "-1.,", "-+1e", "-1NA"]).flatmap(
+        lambda letters: st.lists(st.text(letters, max_size=5), min_size=1, max_size=4)
+    )
+)
+@settings(max_examples=300)
 def test_written_cells_read_back_as_the_cores_escape_gives_them(cells):
     written = csv_lines([pa.array(cells), pa.array(cells)]).decode()
     assert list(csv.reader(io.StringIO(written))) == [[for_spreadsheet(c)] * 2 for c in cells]

@@ -165,8 +165,10 @@ class Numerals:
         """The numbers, if they are plain and their mark is known. This is much the quicker."""
         marks = self.marks.setdefault(cells.name, set())
         units = self.units.setdefault(cells.name, set())
-        known = "." if cells.typed.all() else self._stated or ("".join(marks) * (len(marks) == 1))
-        others = content(cells.text).translate(None, f"0123456789eE+-{known}".encode())
+        shown = self._relied.get(cells.name) or "".join(marks) * (len(marks) == 1)
+        known = "." if cells.typed.all() else self._stated or shown
+        # Arrow may keep the bytes of a cell that has been made null.
+        others = content(cells.text.drop_null()).translate(None, f"0123456789eE+-{known}".encode())
         if not others and units <= {""}:
             try:
                 values = _floats(cells.text, known or ".")

@@ -16,6 +16,7 @@ Text: TypeAlias = Any
 
 ERRORS = ("#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!", "#spill!", "#calc!")
 _ABSENT = (*MISSING, *ERRORS, "<null>", "\\n", '""')
+_VISIBLE = bytes(range(33, 127))
 _ZERO = pa.scalar(0, pa.int32())
 
 
@@ -40,10 +41,13 @@ def content(text: Text) -> bytes:
 
 def filled(text: Text, missing: Collection[str], known: Collection[str] = ()) -> Text:
     """The cells trimmed, with null for those that say that there is no value, unless `known`."""
-    if missing or content(text).translate(None, b"0123456789.,-"):
-        words = [*_ABSENT, *(word.lower() for word in missing)]
+    # Most columns are plain numbers, and each pass that they are spared counts in a large file.
+    others = content(text).translate(None, b"0123456789.,-+e")
+    if others.translate(None, _VISIBLE):
         text = pc.utf8_trim(pc.utf8_trim_whitespace(text), "\0\u200b\ufeff")
-        absent = pc.is_in(pc.utf8_lower(text), pa.array(words))
+    if others or missing:
+        lower = pc.ascii_lower(text) if others.isascii() else pc.utf8_lower(text)
+        absent = pc.is_in(lower, pa.array([*_ABSENT, *(word.lower() for word in missing)]))
     else:
         absent = pc.equal(pc.binary_length(text), _ZERO)
     if known and absent.true_count:
