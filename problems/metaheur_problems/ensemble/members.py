@@ -4,7 +4,7 @@ import math
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from copy import deepcopy
+from copy import copy, deepcopy
 from functools import cache
 from typing import Any, NamedTuple, TypeVar
 
@@ -18,7 +18,7 @@ from sklearn import config_context
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import Pipeline
-from sklearn.tree import DecisionTreeClassifier
+from sklearn.tree import DecisionTreeClassifier, ExtraTreeClassifier
 from threadpoolctl import ThreadpoolController
 
 from metaheur.arrays import Floats, Integers
@@ -68,6 +68,10 @@ def tanh_net(rows: int, rng: Generator) -> MLPClassifier:
 
 def trained(estimator: Any, inputs: Floats, codes: Integers, rng: Generator) -> Any:
     """A fitted copy of the unfitted `estimator`, with each of its seeds drawn from `rng`."""
+    if type(estimator) is ExtraTreeClassifier:  # There are many, each quicker than its checks.
+        tree = copy(estimator)
+        tree.random_state = int(rng.integers(2**31))
+        return tree.fit(inputs.astype(np.float32, copy=False), codes, check_input=False)
     seeds = [name for name in estimator.get_params() if name.split("__")[-1] == "random_state"]
     fresh = deepcopy(estimator).set_params(**{name: int(rng.integers(2**31)) for name in seeds})
     with warnings.catch_warnings(), config_context(assume_finite=True):

@@ -31,7 +31,7 @@ class FuzzySet:
 
     def meaning(self) -> str:
         """A numeric term's breakpoints, from which its degree follows exactly."""
-        (low, high), spelled = self.span, [f"{each:.15g}" for each in self.parameters]
+        (low, high), spelled = self.span, [f"{each + 0.0:.15g}" for each in self.parameters]
         if self.shape == "trimf":
             return "0 at {}, 1 at {}, 0 at {}".format(*spelled)
         if self.shape == "trapmf":

@@ -78,11 +78,11 @@ def _pull(
     bits: Integers,
     sums: Floats,
 ) -> float:
-    """Add up each cluster's pull on each feature, and then its whole pull. Returns the objective."""
+    """Add up each cluster's pull on each feature, and its whole pull. Returns the objective."""
     objective, features = 0.0, len(points)
     for begin in range(0, len(weights), _BLOCK):
         size = _closeness(points, begin, centres, block, pulls, spare[_MOST])
-        _raise(pulls, power, np.bool_(True), spare, bits)
+        _raise(pulls, power, features > 0, spare, bits)  # A literal would be compiled apart.
         for row in range(_BLOCK):
             # A membership is ratio**power / total, so its m-th power is the pull over total**m.
             total, weight = spare[_TOTALS, row], weights[begin + row] if row < size else 0.0
