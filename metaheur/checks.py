@@ -12,6 +12,8 @@ from typing import Any, TypeAlias, TypeVar
 T = TypeVar("T")
 Validator: TypeAlias = Callable[[Any, Any, Any], None]
 
+EXTRAS = {"dask": "distributed>=2024.8", "ioh": "ioh>=0.3.22", "testing": "hypothesis>=6.120"}
+
 
 def integer(name: str, value: object, low: int, high: float = math.inf) -> int:
     """Return `value` as an int, or raise unless it is one from `low` to `high`."""
@@ -77,6 +79,15 @@ def build(factory: Callable[..., T], options: Mapping[str, Any], owner: str) -> 
                 hint = suggestion(name, parameters) if parameters else "it takes no options"
                 raise TypeError(f"unknown option {name!r} for {owner}; {hint}")
     return factory(**options)
+
+
+def missing_extra(feature: str, extra: str) -> str:
+    """Say that `feature` needs one of metaheur's extras, and give the command that installs it.
+
+    The command names the library: metaheur is not on PyPI, where its name may be a stranger's.
+    """
+    library = EXTRAS[extra]
+    return f'{feature} needs the extra {extra!r}; run: python -m pip install "{library}"'
 
 
 def options(pairs: Iterable[str]) -> dict[str, Any]:

@@ -101,7 +101,7 @@ def test_a_suites_problem_finds_the_best_that_ioh_itself_records(names, number, 
 def test_without_ioh_the_names_load_and_using_one_gives_the_install_command(monkeypatch):
     monkeypatch.setitem(sys.modules, "ioh", None)
     assert main(["list", "bbob:f1"]) == 0
-    with pytest.raises(mh.PluginError, match=r"pip install '\.\[ioh\]'"):
+    with pytest.raises(mh.PluginError, match='pip install "ioh>='):
         mh.problem("bbob:f1")
 
 

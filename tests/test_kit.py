@@ -314,4 +314,4 @@ def test_drawn_spaces_nest():
 def test_without_hypothesis_the_error_gives_the_install_command():
     program = "import sys; sys.modules['hypothesis'] = None; import metaheur.testing"
     ran = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
-    assert "pip install '.[testing]'" in ran.stderr
+    assert 'pip install "hypothesis>=' in ran.stderr

@@ -72,9 +72,7 @@ def _workers(arguments: Namespace) -> AbstractContextManager[Any]:
     try:
         import distributed
     except ImportError:
-        raise ValueError(
-            "a scheduler's address needs Dask; in metaheur's folder, run: pip install '.[dask]'"
-        ) from None
+        raise ValueError(checks.missing_extra("a scheduler's address", "dask")) from None
     connect: Callable[..., AbstractContextManager[Any]] = distributed.Client
     return connect(workers, set_as_default=False)
 

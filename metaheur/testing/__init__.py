@@ -3,9 +3,9 @@
 try:
     import hypothesis  # noqa: F401
 except ImportError as error:
-    raise ImportError(
-        "metaheur.testing needs Hypothesis; in metaheur's folder, run: pip install '.[testing]'"
-    ) from error
+    from metaheur.checks import missing_extra
+
+    raise ImportError(missing_extra("metaheur.testing", "testing")) from error
 
 from metaheur.testing import strategies
 from metaheur.testing.encodings import check_encoding, encoding_checks

@@ -6,7 +6,7 @@ import numpy as np
 
 import metaheur as mh
 from metaheur.arrays import Genomes
-from metaheur.checks import choice, integer
+from metaheur.checks import choice, integer, missing_extra
 
 _LARGEST_INSTANCE = 2**31 - 1
 
@@ -41,9 +41,7 @@ class _SuiteMember(IohProblem):
         try:
             import ioh
         except ImportError as error:
-            raise mh.PluginError(
-                f"the {suite} problems need ioh; in metaheur's folder, run: pip install '.[ioh]'"
-            ) from error
+            raise mh.PluginError(missing_extra(f"the {suite} suite", "ioh")) from error
         self._arguments = suite, function, size, instance
         kind = ioh.ProblemClass[suite]
         titles = getattr(ioh.problem, suite).problems
