@@ -2,6 +2,7 @@
 
 import re
 import shlex
+from importlib.metadata import distribution
 from pathlib import Path
 
 import pytest
@@ -41,3 +42,25 @@ def test_a_pages_commands_succeed_in_order(page, tmp_path, monkeypatch):
 def test_links_lead_to_files(page):
     links = re.findall(r"\]\((?!http)([^)#]+)", page.read_text("utf-8"))
     assert [link for link in links if not (page.parent / link).exists()] == []
+
+
+def test_the_readme_and_the_site_list_every_page():
+    names = {page.stem for page in PAGES[1:]} - {"index"}
+    assert (
+        set(re.findall(r"^\| \[.*\]\(docs/(.*)\.md\)", PAGES[0].read_text("utf-8"), re.M)) == names
+    )
+    assert names <= set((ROOT / "docs/index.md").read_text("utf-8").split())
+
+
+def test_the_reference_has_every_built_in_optimizer():
+    entries = distribution("metaheur").entry_points.select(group="metaheur.optimizers")
+    ours = {each.value.replace(":", ".") for each in entries if not each.name.startswith("pymoo:")}
+    page = (ROOT / "docs/reference/optimizers.rst").read_text("utf-8")
+    assert set(re.findall(r"^\.\. auto\w+:: (.*)", page, re.M)) == ours
+
+
+def test_the_architecture_names_only_files_that_exist():
+    paths = re.findall(r"`([\w/]+(?:\.py|/))`", (ROOT / "docs/architecture.md").read_text("utf-8"))
+    folders = ".", "metaheur", "plugins/metaheur_plugins", "problems/metaheur_problems"
+    assert paths
+    assert [p for p in paths if not any((ROOT / each / p).exists() for each in folders)] == []

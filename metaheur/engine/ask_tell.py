@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 
 
 class Run:
-    """Ask for candidates, evaluate them in any way, and tell their values.
+    """Ask for candidates, evaluate them in any way, and tell their values::
 
         run = Run(Real(-5, 5, size=3), budget=500)
         while not run.done:
