@@ -1,5 +1,8 @@
 """What the tests share, beyond the strategies of `metaheur.testing`."""
 
+import sqlite3
+from contextlib import closing
+
 import numpy as np
 
 import metaheur as mh
@@ -34,6 +37,11 @@ def holds(encoding, genomes):
         return bool((inside & (genomes % 1 == 0)).all())
     count = len(encoding.choices) if isinstance(encoding, mh.Categorical) else 2
     return set(genomes.ravel().tolist()) <= set(range(count))
+
+
+def sql(path, statement):
+    with closing(sqlite3.connect(path)) as connection, connection:
+        return connection.execute(statement).fetchall()
 
 
 class Counted:

@@ -225,10 +225,11 @@ def test_equal_bounds_fix_a_variable(optimizer):
 
 
 def test_importing_and_listing_load_nothing_heavy():
-    program = "import sys, metaheur as mh; mh.optimizers(); mh.problems(); print(*sys.modules)"
+    program = "import sys, metaheur.cli; metaheur.cli.main(['list']); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", program], text=True).split()
-    heavy = "metaheur_plugins metaheur_problems scipy pandas sklearn numba pymoo deap rich moocore"
+    heavy = "metaheur_plugins metaheur_problems.fuzzy scipy pandas sklearn numba pymoo deap rich"
     heavy += " sqlite3 joblib multiprocessing distributed psutil cloudpickle concurrent.futures"
+    heavy += " moocore matplotlib pyarrow statsmodels"
     assert "metaheur.registry" in loaded
     assert not set(heavy.split()) & set(loaded)
 

@@ -10,6 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from imblearn.pipeline import make_pipeline
 from scipy.spatial.distance import cdist, pdist
+from scipy.special import softmax
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import recall_score, roc_auc_score
 from sklearn.utils.estimator_checks import parametrize_with_checks
@@ -46,6 +47,14 @@ def test_each_iteration_equals_scikit_fuzzys(rows, features, clusters, m, rng):
     np.testing.assert_allclose(ours.cluster_centers_, centres, atol=1e-7)
     np.testing.assert_allclose(ours.predict_proba(X), shares.T, atol=1e-6)
     np.testing.assert_array_equal(ours.labels_, cdist(X, ours.cluster_centers_).argmin(axis=1))
+
+
+@given(st.floats(0.01, 200), st.integers(0, 100), rngs)
+def test_memberships_at_any_power_keep_ten_digits_across_all_magnitudes(power, decades, rng):
+    centres = 10 ** rng.uniform(-decades, 0, (6, 1))
+    ours = kernels.memberships(np.zeros((1, 1)), centres, power)[0]
+    expected = softmax(-2 * power * np.log(centres[:, 0]))
+    np.testing.assert_allclose(ours, expected, rtol=1e-10, atol=1e-290)
 
 
 def test_the_objective_is_the_papers():

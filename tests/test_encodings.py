@@ -3,6 +3,7 @@ import pickle
 import numpy as np
 import pytest
 from hypothesis import given
+from hypothesis import strategies as st
 
 import metaheur as mh
 from metaheur import testing
@@ -144,3 +145,17 @@ def test_spaces_nest_up_to_a_limit():
     assert mh.minimize(lambda x: 0, space, "egbso", budget=30).evaluations == 30
     with pytest.raises(ValueError, match="nesting"):
         mh.Space(inner=space)
+
+
+@given(st.lists(encodings, min_size=1, max_size=5), rngs)
+def test_a_space_places_its_variables_in_the_cube_just_as_each_would(parts, rng):
+    parts = [parts[place] for place in rng.integers(len(parts), size=7)]  # Some share a kind.
+    space = mh.Space({f"v{place}": each for place, each in enumerate(parts)})
+    own = [each.sample(4, rng) for each in parts]
+    points = [each.to_unit(genomes) for each, genomes in zip(parts, own, strict=True)]
+    np.testing.assert_array_equal(space.to_unit(np.hstack(own, dtype=float)), np.hstack(points))
+    points = [rng.uniform(-0.1, 1.1, each.shape) for each in points]
+    genomes = [each.from_unit(block) for each, block in zip(parts, points, strict=True)]
+    np.testing.assert_array_equal(
+        space.from_unit(np.hstack(points)), np.hstack(genomes, dtype=float)
+    )

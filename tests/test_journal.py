@@ -1,10 +1,9 @@
+"""Resuming from a journal, and reading one."""
+
 import json
-import shutil
-import sqlite3
-import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, nullcontext
+from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
 
@@ -18,13 +17,6 @@ from metaheur.cli import main
 from simulations import BOX, facts, pair, sphere, wait_until
 from strategies import Counted
 from test_kills import task_for
-
-FIXTURE = Path(__file__).parent / "fixtures" / "journal-v1.db"
-
-
-@pytest.fixture
-def journal(tmp_path):
-    return tmp_path / "run.db"
 
 
 def failing_at(*calls, function=sphere, error=RuntimeError):
@@ -125,143 +117,6 @@ def test_cheap_vectorized_batches_are_all_stored(journal):
         frame["value"], sphere(frame.iloc[:, :3].to_numpy(copy=True, dtype=float).copy("C"))
     )
     assert frame.index.tolist() == list(range(1, 30_001))
-
-
-def fit(data, x):
-    return sphere(x - np.mean(np.asarray(data)))
-
-
-@pytest.mark.parametrize(
-    ("change", "message"),
-    [
-        ({"resume": False}, "exists, with 20 evaluations.*resume=True"),
-        ({"seed": 1}, "seed was 0, and is 1"),
-        ({"batch": 4}, "batch was 1, and is 4"),
-        ({"optimizer": "bso"}, "optimizer was GA, and is BSO"),
-        ({"optimizer": mh.optimizer("ga", population=5)}, "population was None, and is 5"),
-        ({"encoding": mh.Real(-5, 6, size=3)}, r"encoding was Real\(-5, 5.* is Real\(-5, 6"),
-        ({"objectives": 2}, "directions was"),
-        ({"start": [0, 0, 0]}, "start differs"),
-        ({"budget": 19}, "past the budget of 19"),
-        ({"objective": partial(fit, pd.Series([1, 3])), "trust": "code"}, "other data.*args"),
-        ({"objective": lambda x: 0}, "code has changed.*trust='code'"),
-        ({"constraints": sphere}, "constraints was 0"),
-    ],
-)
-def test_another_runs_journal_is_refused_by_name_and_left_as_it_was(change, message, journal):
-    options = {"objective": partial(fit, pd.Series([1, 2])), "encoding": BOX, "optimizer": "ga"}
-    options |= {"budget": 20, "seed": 0, "journal": journal, "resume": True}
-    mh.minimize(**options)
-    before = journal.read_bytes()
-    with pytest.raises(mh.JournalError, match=message):
-        mh.minimize(**options | change)
-    assert journal.read_bytes() == before
-    assert mh.minimize(**options).evaluations == 20
-
-
-SOURCE = """
-import numpy as np
-SHIFT, TABLE, calls = 1.5, {"rows": [1, 2]}, []
-class Model:
-    def distance(self, x):
-        return np.abs(x - SHIFT).sum()
-def objective(x):
-    "The loss."
-    calls.append(x)
-    return Model().distance(x) + len(TABLE["rows"]) + (x[0] in {7, "a", "b"})
-"""
-
-
-@pytest.mark.parametrize(
-    ("old", "new", "message", "trust"),
-    [
-        ("import numpy", "# A comment.\n\nimport numpy", None, None),
-        ("The loss.", "Better words.", None, None),
-        ("np.abs", "np.square", r"code has changed .*\(in Model.distance\)", "code"),
-        ("1.5", "2.5", "SHIFT was 1.5, and is 2.5", "all"),
-        ("[1, 2]", "[1, 3]", r"TABLE\['rows'\] differs", "all"),
-    ],
-)
-def test_an_edit_that_may_change_scores_must_be_vouched_for(old, new, message, trust, journal):
-    def run(source, **options):
-        namespace = {"__name__": "__main__"}
-        exec(source, namespace)
-        return mh.minimize(namespace["objective"], BOX, journal=journal, resume=True, **options)
-
-    run(SOURCE, budget=10)
-    edited = SOURCE.replace(old, new)
-    if message:
-        with pytest.raises(mh.JournalError, match=message):
-            run(edited, budget=20)
-    run(edited, budget=20, trust=trust)
-    assert run(edited, budget=30).evaluations == 30
-
-
-@pytest.mark.parametrize("importing", ["import {0}\ndef f(x):", "def f(x):\n    import {0}"])
-def test_an_edit_to_a_module_of_the_users_is_noticed(importing, journal, tmp_path, monkeypatch):
-    def run(module):
-        (tmp_path / "solver.py").write_text(module)
-        namespace = {"__name__": "__main__"}
-        try:
-            exec(importing.format("solver") + "\n    return solver.solve(x)", namespace)
-            return mh.minimize(namespace["f"], BOX, budget=5, journal=journal, resume=True)
-        finally:
-            sys.modules.pop("solver", None)
-
-    monkeypatch.syspath_prepend(tmp_path)
-    monkeypatch.setattr(sys, "dont_write_bytecode", True)
-    assert run("def solve(x): return x[0]").value == run("\ndef solve(x): return x[0]").value
-    with pytest.raises(mh.JournalError, match="code has changed"):
-        run("def solve(x): return x[1]")
-
-
-@pytest.mark.parametrize(
-    ("name", "other"),
-    [("sphere", {"instance": 1}), ("bbob:f1", {"instance": 2}), ("pymoo:dtlz2", {"n_var": 11})],
-)
-def test_a_named_problem_is_told_from_another_instance_and_another_problem(name, other, journal):
-    run = partial(mh.optimize, optimizer="ga", budget=20, journal=journal, resume=True)
-    assert facts(run(name)) == facts(run(name))
-    for problem in (mh.problem(name, **other), "rastrigin"):
-        with pytest.raises(mh.JournalError, match=r"other data|another run"):
-            run(problem)
-
-
-def test_a_journal_with_no_scores_accepts_mended_code_and_a_refused_task_leaves_none(journal):
-    with pytest.raises(ValueError, match="finite encoding"):
-        mh.minimize(sphere, BOX, "exhaustive", budget=5, journal=journal)
-    assert not list(journal.parent.iterdir())
-    with pytest.raises(mh.EvaluationError):
-        mh.minimize(lambda x: x.sun(), BOX, budget=5, journal=journal)
-    assert mh.minimize(sphere, BOX, budget=5, journal=journal, resume=True).evaluations == 5
-
-
-def sql(path, statement):
-    with closing(sqlite3.connect(path)) as connection, connection:
-        return connection.execute(statement).fetchall()
-
-
-@pytest.mark.parametrize(
-    ("spoil", "message"),
-    [
-        (lambda path: path.write_text("x"), "not a metaheur journal"),
-        (lambda path: path.write_text("a,b\n" * 500), "not a metaheur journal"),
-        (lambda path: sql(path, "PRAGMA application_id = 0"), "not a metaheur journal"),
-        (lambda path: sql(path, "PRAGMA user_version = 2"), "format 2.*upgrade"),
-        (lambda path: sql(path, "UPDATE evaluations SET genomes = x'00'"), "damaged"),
-        (lambda path: path.write_bytes(path.read_bytes()[:9000]), "damaged"),
-        (lambda path: path.write_bytes(path.read_bytes()[:-8]), "damaged"),
-    ],
-)
-def test_a_file_that_is_not_a_sound_journal_is_refused_and_left_as_it_was(spoil, message, journal):
-    mh.minimize(sphere, BOX, budget=9, journal=journal)
-    spoil(journal)
-    before = journal.read_bytes()
-    with pytest.raises(mh.JournalError, match=message):
-        mh.minimize(sphere, BOX, budget=9, journal=journal, resume=True)
-    with pytest.raises(mh.JournalError, match=message):
-        _ = mh.read_journal(journal).result
-    assert journal.read_bytes() == before
 
 
 def test_a_live_journal_can_be_read_but_not_written_by_another(journal):
@@ -441,47 +296,3 @@ def test_a_rule_model_is_stored_as_data_and_not_searched_for_again(journal):
     found = mh.optimize(problem, budget=3, journal=journal).artifact
     assert mh.read_journal(journal, problem).result.artifact.rules == found.rules
     assert len(mh.read_journal(journal).result.artifact) == len(found.rules)
-
-
-class Counting:
-    """The optimizer of the version 1 fixture, which depends on no random stream."""
-
-    def search(self, task, rng):
-        for n in range(10):
-            yield np.array([[n, kind] for kind in range(3)])
-
-
-class Shop:
-    """The problem of the version 1 fixture."""
-
-    encoding = mh.Space(n=mh.Integer(0, 9), kind=mh.Categorical(["a", "b", None]))
-    directions = ("maximize",)
-    batch_size = 1
-    journal_identity = "the shop"
-
-    def evaluate(self, candidates, context):
-        (n,), (kind,) = candidates["n"].tolist(), candidates["kind"]
-        return mh.Evaluation([n + ord(kind) / 100], [n - 4], [{"order": (n, kind)}])
-
-
-def test_a_version_1_journal_is_read_and_resumed(journal):
-    shutil.copy(FIXTURE, journal)
-    result = mh.read_journal(journal).result
-    assert (result.x, result.value) == ({"n": 3, "kind": "a"}, 3 + 0.97)
-    assert (result.evaluations, result.failures, result.artifact) == (10, 3, {"order": (3, "a")})
-    assert result.first_error.startswith("TypeError: ord()")
-    options = {"budget": 30, "seed": 7, "on_error": "skip"}
-    resumed = mh.optimize(Shop(), Counting(), journal=journal, resume=True, trust="code", **options)
-    assert facts(resumed) == facts(mh.optimize(Shop(), Counting(), **options))
-    assert resumed.x == {"n": 4, "kind": "b"}
-
-
-def test_the_file_can_be_read_by_the_documented_format_alone(journal):
-    objective = Counted()
-    mh.maximize(objective, BOX, budget=12, journal=journal)
-    about = {name: json.loads(value) for name, value in sql(journal, "SELECT * FROM about")}
-    rows = sql(journal, "SELECT genomes, objectives FROM evaluations ORDER BY number")
-    genomes, values = (b"".join(column) for column in zip(*rows, strict=True))
-    genomes = np.frombuffer(genomes, about["dtype"]).reshape(-1, about["genes"])
-    np.testing.assert_array_equal(genomes, objective.seen)
-    assert np.frombuffer(values, "<f8").tolist() == objective.values

@@ -2,6 +2,7 @@
 
 import os
 import signal
+import subprocess
 import sys
 import time
 
@@ -118,3 +119,16 @@ def test_an_attribute_that_python_adds_is_no_change(run):
     script = "P = types.SimpleNamespace(k=0)\nif @ > 1: P.__signature__ = 1\nf = lambda x: P.k"
     run(script, 1)
     assert run(script, 2, budget=7).evaluations == 7
+
+
+def test_a_hashable_attrs_class_is_recognised_in_another_process(journal):
+    script = (
+        "import attrs, metaheur as mh\n@attrs.frozen\nclass Rig: k: int = 1\n"
+        "mh.minimize(lambda x: Rig().k, mh.Real(0, 1), budget=3, "
+        f"journal={str(journal)!r}, resume=True)"
+    )
+    for salt in "12":
+        subprocess.run(
+            [sys.executable, "-c", script], check=True, env=os.environ | {"PYTHONHASHSEED": salt}
+        )
+    assert mh.read_journal(journal).result.evaluations == 3

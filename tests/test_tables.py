@@ -110,3 +110,19 @@ def test_a_split_partitions_the_rows_and_keeps_every_class(labels, share, rng):
     assert sorted([*kept, *aside]) == list(range(len(labels)))
     assert set(labels[kept]) == set(labels)
     assert set(labels[aside]) == set(np.flatnonzero(np.bincount(labels) > 1))
+
+
+@given(st.permutations(range(5)), rngs)
+def test_columns_read_together_are_what_each_gives_alone(order, rng):
+    gaps = np.where(rng.random(20) < 0.3, np.nan, rng.random(20))
+    columns = [
+        rng.random(20),
+        rng.integers(9, size=20),
+        gaps,
+        rng.choice(["a", "b"], 20),
+        1e90 * gaps,
+    ]
+    frame = pd.DataFrame(dict(zip("vwxyz", columns, strict=True)))
+    features = learn_features(frame)
+    alone = [each.read(frame[each.name]) for each in features]
+    np.testing.assert_array_equal(read_features(features, frame.iloc[:, order]), alone)

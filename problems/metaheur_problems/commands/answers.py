@@ -149,8 +149,8 @@ def _answers(classifier: Classifier, frame: pd.DataFrame, with_rules: bool) -> A
         )
     # An ensemble's label is not the likeliest class, but allows for how rare each is.
     table = frame if hasattr(classifier, "feature_names_in_") else frame.to_numpy()
-    codes = pd.Index(classifier.classes_).get_indexer(classifier.predict(table))
-    return Answers(codes, classifier.predict_proba(table), None)
+    probabilities = classifier.predict_proba(table)
+    return Answers(classifier.decide(probabilities), probabilities, None)
 
 
 def _header(grid: Grid, classes: NDArray[Any], with_rules: bool) -> bytes:

@@ -96,6 +96,12 @@ def _unsigned(digits: Text, mark: str) -> Floats:
     return _floats(digits, mark)
 
 
+def _evident_mark(text: Text) -> str:
+    """A mark in the first cells that cannot be one of thousands, which have three digits."""
+    found = re.search(r"[.,](?=\d)(?!\d{3}(?!\d))", " ".join(text[:32].drop_null().to_pylist()))
+    return found[0] if found else ""
+
+
 def _floats(text: Text, mark: str) -> Floats:
     text = text if mark == "." else pc.replace_substring(text, ",", ".")
     values = np.asarray(text.cast(pa.float64()).to_numpy(zero_copy_only=False))
@@ -167,6 +173,8 @@ class Numerals:
         units = self.units.setdefault(cells.name, set())
         shown = self._relied.get(cells.name) or "".join(marks) * (len(marks) == 1)
         known = "." if cells.typed.all() else self._stated or shown
+        evident = not (known or marks or cells.typed.any()) and _evident_mark(cells.text)
+        known = evident or known
         # Arrow may keep the bytes of a cell that has been made null.
         others = content(cells.text.drop_null()).translate(None, f"0123456789eE+-{known}".encode())
         if not others and units <= {""}:
@@ -175,6 +183,7 @@ class Numerals:
             except pa.ArrowInvalid:
                 pass
             else:
+                marks |= {evident} if evident else set()
                 units |= {""} if (np.abs(values) > 0).any() else set()
                 return values
         both = readings(cells.text, cells.typed)

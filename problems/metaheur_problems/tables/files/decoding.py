@@ -36,6 +36,9 @@ def encoding_of(
     head: bytes, words: bytes, likely: str | None, source: str
 ) -> tuple[str, list[str]]:
     """The file's encoding, and a note if it is a guess."""
+    if not words and b"\0" not in head:
+        return "utf-8", []
+
     import chardet
 
     if b"\0" in head:

@@ -38,7 +38,6 @@ def delimited_grid(
 
 def _dialect(lines: list[str], separator: str | None, source: str) -> tuple[str, str]:
     """The separator and the quote."""
-    from clevercsv import Detector
 
     def frequent(marks: str) -> list[str]:
         return [mark for mark in marks if 3 * sum(mark in line for line in lines) > len(lines)]
@@ -46,15 +45,19 @@ def _dialect(lines: list[str], separator: str | None, source: str) -> tuple[str,
     # Spaces are in all kinds of text, so they separate cells only where nothing else does.
     candidates = [separator] if separator else frequent(",;\t|") or frequent(" ") or [","]
     sample = "\n".join(lines)[:10_000].replace("\0", "")
+    if len(candidates) == 1 and "'" not in sample:  # There is nothing to choose between.
+        return candidates[0], '"'
+
+    from clevercsv import Detector
+
     found = Detector().detect(sample.rpartition("\n")[0] or sample, delimiters=candidates)
     if len(candidates) > 1 and not (found and found.delimiter):
         raise ValueError(
             f"the cells of {source} may be separated by {' or '.join(map(repr, candidates))}; "
             f"give {option('separator', 'MARK')}"
         )
-    return (found and found.delimiter) or candidates[
-        0
-    ], "'" if found and found.quotechar == "'" else '"'
+    quote = "'" if found and found.quotechar == "'" else '"'
+    return (found and found.delimiter) or candidates[0], quote
 
 
 @attrs.frozen

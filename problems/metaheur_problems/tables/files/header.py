@@ -63,8 +63,12 @@ class _Sample:
         keys = set(map(name_key, expected))
         if all(key.lstrip("-").isdigit() for key in keys):
             return None
-        spelled = [list(map(name_key, cells)) for cells in self.cells[:rows]]
-        found = [row for row, cells in enumerate(spelled) if keys <= set(cells)]
+        found = [
+            row
+            for row, cells in enumerate(self.cells[:rows])
+            if not (row and keys.isdisjoint(map(name_key, cells[~self.numbers[row]])))
+            and keys <= set(map(name_key, cells))
+        ]
         # A label that was given in place of the target's name is in many rows of data.
         found = [row for row in found if len(found) == 1 or not self.numbers[row].any()]
         return max(found, key=self.sizes.item, default=None)
