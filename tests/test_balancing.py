@@ -21,6 +21,7 @@ from metaheur_problems.ensemble import (
     LinguisticFilter,
     make_synthetic_ems,
 )
+from metaheur_problems.ensemble.balancing import kernels
 from metaheur_problems.ensemble.balancing.sampler import draw_from
 from metaheur_problems.tables.distinct import distinct_rows
 

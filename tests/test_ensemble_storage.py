@@ -144,7 +144,7 @@ def test_a_users_members_are_checked_too(edit, message, tmp_path):
 @settings(max_examples=8)
 @given(st.integers(2, 4), st.integers(1, 6), rngs)
 def test_every_built_in_member_becomes_arrays_that_answer_as_it_does(classes, columns, rng):
-    inputs, codes = rng.normal(size=(400, columns)).astype(np.float32), np.arange(400) % classes
+    inputs, codes = rng.normal(size=(600, columns)).astype(np.float32), np.arange(600) % classes
     inputs[:, 0] += codes
     pool = default_pool(np.bincount(codes[:120]), columns, columns, None)
     for estimator in [*(each.estimator for each in pool), tanh_net(120, rng)]:
