@@ -45,7 +45,8 @@ def crowding(objectives: Floats, front: Integers | None = None) -> Floats:
 
 def finite(objectives: Floats) -> Floats:
     """The objectives, or their ranks if any is too large to subtract. Dominance is unchanged."""
-    if np.abs(objectives).max(initial=0) < 1e300:
+    sizes = np.abs(objectives)
+    if not sizes.size or sizes.item(sizes.argmax()) < 1e300:  # `max` takes longer on few rows.
         return objectives
     ranks = [np.searchsorted(np.sort(values), values) for values in objectives.T]
     return np.column_stack(ranks).astype(float)

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 # Beyond this, a float does not carry every integer safely through the unit cube.
 MAX_INTEGER = 10**14
+_TRUE = np.ones(1, dtype=bool)  # Repeating this takes a quarter of the time of `np.ones`.
 
 
 class _Interval(Encoding):
@@ -91,7 +92,8 @@ class _Interval(Encoding):
         return (self._warp(genomes) - self._origin) / self._divisor
 
     def from_unit(self, points: Floats) -> Genomes:
-        values = self._origin + points.clip(0, 1) * self._span
+        values = points.clip(0.0, 1.0) * self._span
+        values += self._origin
         return self._clip(np.exp(values) if self.log else values)
 
     def decode(self, genomes: Genomes) -> Any:
@@ -152,7 +154,7 @@ class Real(_Interval):
             and low <= genomes.item(genomes.argmin())
             and genomes.item(genomes.argmax()) <= high
         ):
-            return np.ones(len(genomes), dtype=bool)
+            return _TRUE.repeat(len(genomes))
         return super().valid(genomes)
 
     @property

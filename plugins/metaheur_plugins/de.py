@@ -142,9 +142,9 @@ def _draws(n: int, size: int, rng: Generator) -> Iterator[tuple[NDArray[Any], ..
 
 def _bounce(trials: Floats, points: Floats) -> None:
     """Where a step crosses a bound, go half of the way to it instead."""
-    (beyond,) = ((trials < 0) | (trials > 1)).ravel().nonzero()
+    (beyond,) = ((trials < 0.0) | (trials > 1.0)).ravel().nonzero()
     if len(beyond):
-        trials.put(beyond, (points.take(beyond) + (trials.take(beyond) > 0)) / 2)
+        trials.put(beyond, (points.take(beyond) + (trials.take(beyond) > 0.0)) * 0.5)
 
 
 def _relaxation(first: Scores) -> Callable[[Scores, float], Scores]:
