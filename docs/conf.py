@@ -18,5 +18,17 @@ python_maximum_signature_line_length = 88
 toc_object_entries_show_parents = "hide"
 autodoc_default_options = {"members": True, "undoc-members": True}
 autodoc_member_order = "bysource"
-autodoc_preserve_defaults = True
+autodoc_typehints = "none"  # NumPy's aliases would be spelt out over several lines each.
+napoleon_attr_annotations = False
 napoleon_use_ivar = True
+strip_signature_backslash = True  # Keeps the underscore of a name such as `rules_`.
+
+
+def setup(app):
+    app.connect("autodoc-process-docstring", _drop_field_numbers)
+
+
+def _drop_field_numbers(app, what, name, member, options, lines):
+    """A named tuple's field has this in place of a docstring."""
+    if lines and lines[0].startswith("Alias for field number"):
+        lines.clear()

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+import metaheur as mh
 from metaheur.cli import main
 
 ROOT = Path(__file__).parent.parent
@@ -50,6 +51,12 @@ def test_the_readme_and_the_site_list_every_page():
         set(re.findall(r"^\| \[.*\]\(docs/(.*)\.md\)", PAGES[0].read_text("utf-8"), re.M)) == names
     )
     assert names <= set((ROOT / "docs/index.md").read_text("utf-8").split())
+
+
+def test_the_reference_has_every_public_name_of_the_core():
+    page = (ROOT / "docs/reference/metaheur.rst").read_text("utf-8")
+    listed = set(re.findall(r"^\.\. (?!module)\w+:: (\w+)", page, re.M))
+    assert listed == set(mh.__all__) - {"operators"}
 
 
 def test_the_reference_has_every_built_in_optimizer():
