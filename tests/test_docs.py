@@ -6,6 +6,7 @@ from importlib.metadata import distribution
 from pathlib import Path
 
 import pytest
+from matplotlib import pyplot
 
 import metaheur as mh
 from metaheur.cli import main
@@ -24,6 +25,7 @@ def test_a_pages_examples_run_in_order(page, tmp_path, monkeypatch):
     namespace = {"__name__": __name__}
     for block in blocks(page, "python"):
         exec(compile(block, page.name, "exec"), namespace)
+    pyplot.close("all")
 
 
 def commands(page):

@@ -86,7 +86,7 @@ def as_frame(table: Any) -> pd.DataFrame:
         array = np.asarray(table)
         if array.ndim != 2:
             raise ValueError(f"expected a table of shape (rows, features), not {array.shape}")
-        table = pd.DataFrame(array, copy=False).add_prefix("x")
+        table = pd.DataFrame(array, columns=[f"x{i}" for i in range(array.shape[1])], copy=False)
     frame: pd.DataFrame = table
     if not all(type(name) is str for name in frame.columns.tolist()):
         frame = frame.set_axis([str(name) for name in frame.columns], axis=1)
