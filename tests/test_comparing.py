@@ -101,7 +101,20 @@ def test_an_infeasible_run_ranks_behind_a_feasible_one_and_ahead_of_a_failed_one
     optimizers = {"no": Fixed(0, "always"), "far": Fixed(0.9), "best": Fixed(0.3), "ok": Fixed(-1)}
     study = mh.compare([constrained], optimizers, seeds=3)
     assert study.ranks()["optimizer"].tolist() == ["ok", "best", "far", "no"]
-    assert study.overview().iloc[0, 1:4].tolist() == ["failed", "infeasible", "infeasible"]
+    assert study.overview().iloc[0, 1:4].tolist() == ["failed", "infeasible*", "infeasible*"]
+    assert "6 runs (on bowl) found no feasible point" in study.verdict
+
+
+def test_a_far_better_front_does_not_leave_the_others_tied():
+    two = problem(lambda x: np.column_stack([bowl(x), 2 * bowl(x)]), objectives=2)
+    study = mh.compare([two], {"c": Fixed(0.9), "b": Fixed(0.6), "a": Fixed(0.3)}, seeds=1)
+    assert study.ranks()["mean_rank"].tolist() == [1, 2, 3]
+
+
+def test_tables_have_the_digits_that_tell_the_medians_apart():
+    study = mh.compare([problem(lambda x: bowl(x) - 1400)], [Fixed(0.3), Fixed(0.4)], seeds=6)
+    assert study.overview().iloc[0, 1:].tolist() == ["-1400*", "-1399.97"]
+    assert "-1399.97" in study.table("summary", "latex")
 
 
 @pytest.mark.parametrize(("fails", "workers"), [("some", None), ("exit", None), ("crash", 2)])
@@ -130,9 +143,8 @@ def test_hypervolume_agrees_with_pymoo_and_shares_one_reference():
     ]
     assert fixed["value"].tolist() == pytest.approx([HV(np.array([1.5, 6]))(f) for f in fronts])
     points = np.vstack(fronts)
-    best = points[[not ((points <= p).all(1) & (points < p).any(1)).any() for p in points]]
-    sides = 1.1 * np.ptp(best, axis=0)
-    shares = [HV(best.min(axis=0) + sides)(front) / sides.prod() for front in fronts]
+    sides = 1.1 * np.ptp(points, axis=0)
+    shares = [HV(points.min(axis=0) + sides)(front) / sides.prod() for front in fronts]
     assert mh.compare(**given).frame()["value"].tolist() == pytest.approx(shares)
 
 
@@ -189,6 +201,8 @@ def test_an_interrupted_study_is_carried_stored_and_resumed_without_repeating_a_
     whole = mh.compare([Counted()], ["ga", "de", "pso"], seeds=4)
     pd.testing.assert_frame_equal(results(grown), results(whole))
     assert mh.read_study(kept["journal"]).table("pairs") == whole.table("pairs")
+    fewer = mh.compare([Counted()], ["ga", "de"], seeds=4, **kept)
+    assert "holds 4 more runs" in fewer.verdict == mh.read_study(kept["journal"]).verdict
 
 
 @pytest.mark.parametrize(

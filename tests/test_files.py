@@ -200,7 +200,8 @@ def test_rows_with_no_label_are_counted_and_skipped_lines_are_named(read):
     assert table.summary().splitlines()[:3] == [
         "Read 2 rows, 2 features and 2 classes; 1 with no label left out.",
         "Skipped what is above line 2.",
-        "Skipped line 3, which is a rule or units.",
+        "Skipped line 3, which is a rule or units; if it is data, give --skip 0 "
+        "(for a problem, -p skip=0).",
     ]
     assert "from line 7 on" in table.notes[2]
 
@@ -293,3 +294,57 @@ def test_a_file_past_a_limit_is_refused(read, monkeypatch):
     for way in "clean", "parquet":
         with pytest.raises(ValueError, match="more than 4 rows"):
             read(SAVED[way])
+
+
+def test_a_cell_that_is_merged_down_stands_for_each_of_its_rows(read):
+    book = openpyxl.Workbook()
+    rows = [["A title"], ["city", "class"], ["Köln", "a"], [None, "b"], ["Bonn", "a"], [None, "b"]]
+    for row in [[], *([None, *row] for row in rows)]:
+        book.active.append(row)
+    for cells in ("B2:C2", "B4:B5", "B6:B7"):
+        book.active.merge_cells(cells)
+    book.save(saved := io.BytesIO())
+    assert read(saved.getvalue()).columns["city"].tolist() == ["Köln", "Köln", "Bonn", "Bonn"]
+
+
+@pytest.mark.parametrize(
+    ("name", "values"),
+    [
+        ("x", [*range(1, 201), 200]),
+        ("x", [*range(1, 100), 9100, *range(101, 201)]),
+        ("custid", [7919 * n % 100_003 for n in range(200)]),
+    ],
+)
+def test_an_identifier_is_still_one_with_a_repeat_a_slip_or_a_short_name(name, values):
+    frame = pd.DataFrame({name: values, "paid": [7919 * n % 100_003 for n in range(len(values))]})
+    table = read_table(frame.assign(y=np.arange(len(values)) < 100), "y")
+    assert table.left_out == {name: "an identifier"}
+
+
+def test_points_that_may_be_thousands_among_whole_numbers_are_asked_about(read):
+    content = column(["850", "1.500", "2.322", "300"], "\t")
+    with pytest.raises(ValueError, match="--decimal"):
+        read(content)
+    assert read(content, decimal="comma").columns["x"].tolist() == [850, 1500, 2322, 300]
+
+
+@pytest.mark.parametrize("form", ["SEK {}", "Rs. {}", "{} m2", "{} years old"])
+def test_numbers_with_units_do_not_become_categories(read, form):
+    with pytest.raises(ValueError, match="holds numbers"):
+        read(column([form.format(20 + n % 30) for n in range(120)]))
+
+
+def test_na_is_noted_as_missing_and_can_be_kept_as_a_category(tmp_path):
+    (path := tmp_path / "t.csv").write_text("region,x,y\n" + "NA,1.5,NA\nEU,NA,EU\nAS,2.5,AS\n" * 3)
+    assert "Read NA as an empty cell in 'y';" in " ".join(read_table(path, "y").notes).replace(
+        ", 'region'", ""
+    )
+    table = read_table(path, "y", keep="region,x,y")
+    assert table.columns["region"].tolist() == table.labels.tolist() == ["NA", "EU", "AS"] * 3
+    assert table.columns["x"].isna().sum() == 3
+
+
+@pytest.mark.parametrize("labels", [["01", "1", "2"], ["10", "1E1", "2E2"]])
+def test_labels_that_are_only_equal_as_numbers_stay_apart(read, labels):
+    rows = "".join(f"{n / 7},{labels[n % 3]}\n" for n in range(9))
+    assert read(f"x,class\n{rows}").labels.tolist() == labels * 3

@@ -192,3 +192,22 @@ def test_a_fault_far_down_leaves_no_output(predict, monkeypatch, content, messag
 def test_the_data_and_the_model_are_never_written_over(predict, model):
     for path in "new", model:
         assert "would replace" in predict(X.to_csv(), "--out", path)[2]
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        "Good,1,2,a\nAverage,3,4,b",
+        "Good,1,2,a\nGood,,,#2",
+        "Good,none,none,\nGood,1,2,a\nGood,1,2,b",
+    ],
+)
+def test_a_row_with_a_known_category_is_never_skipped_as_a_total_or_a_note(predict, rows, tmp_path):
+    table = pd.DataFrame(RNG.random((30, 2)), columns=["u", "v"])
+    table.assign(credit=["Good", "Average"] * 15, y=[0, 1] * 15).to_csv("t.csv", index=False)
+    assert main(["fit", "rules", "t.csv", "--target", "y", *FIT, "--out", "m"]) == 0
+    status, out, error = predict(f"credit,u,v,ticket\n{rows}\n", model="m")
+    if "none" in rows:
+        assert (status, "'none'" in error) == (2, True)
+    else:
+        assert len(parsed(out)) == 2

@@ -151,6 +151,25 @@ def test_a_run_and_its_journal_each_give_a_page_with_the_answer_and_the_seed(cap
         assert np.__version__ in page.text
 
 
+@pytest.mark.parametrize("objectives", [1, 2])
+def test_a_problem_with_no_feasible_point_still_has_its_page(objectives, tmp_path):
+    options = {"objectives": objectives, "constraints": lambda x: 1 + x[0], "budget": 300}
+    never = mh.problem(lambda x: x[:objectives], encoding=mh.Real(0, 1, size=2), **options)
+    mh.compare([never], ["ga", "random"], seeds=2).report("page.html")
+    assert "found no feasible point" in (tmp_path / "page.html").read_text("utf-8")
+
+
+def test_a_file_never_gets_another_files_neighbour(tmp_path, capsys):
+    for folder in "ab":
+        (tmp_path / folder).mkdir()
+        (tmp_path / folder / "twin_model.py").write_text(f"NAME = {folder!r}")
+        (tmp_path / folder / "twin.py").write_text(
+            "from twin_model import NAME\ndef p(): return 'sphere'"
+        )
+    assert main(["compare", "a/twin.py:p", "b/twin.py:p", "--optimizers", "ga,de"]) == 2
+    assert "imports 'twin_model', which would be" in capsys.readouterr().err
+
+
 OWN = """
 import dataclasses
 import metaheur as mh
@@ -180,6 +199,7 @@ class Sampler:
 def test_a_users_file_gives_problems_and_optimizers_also_on_workers(file, tmp_path, capsys):
     (tmp_path / file).write_text(OWN)
     (tmp_path / "neighbour_of_own.py").write_text("CENTRE = 7")
+    sys.modules.pop("neighbour_of_own", None)
     assert main(["run", f"{file}:problem", "--optimizer", "exhaustive", "--json"]) == 0
     assert json.loads(capsys.readouterr().out)["x"] == 7
     line = f"compare {file}:problem {file}:Sized -p size=3 --optimizers exhaustive {file}:Sampler"

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from metaheur import checks
 from metaheur.cli import long_runs, naming
@@ -44,6 +44,7 @@ class CompareCommand:
             help="evaluations; by default each problem's",
         )
         add("--alpha", type=float, default=0.05, help="the tests' level; default: %(default)s")
+        add("--reference", metavar="A,B", help="the point from which hypervolume is measured")
         add("--report", metavar="PAGE", help="write the study as an HTML page")
         add(
             "--export",
@@ -73,6 +74,7 @@ class CompareCommand:
                     optimizers,
                     seeds=range(arguments.seed, arguments.seed + count),
                     budget=arguments.budget,
+                    reference=_references(arguments.reference, problems),
                     alpha=arguments.alpha,
                     progress=True,
                     command=arguments.command_line,
@@ -85,6 +87,17 @@ class CompareCommand:
             raise
         _show(arguments, study)
         return int(all(cell.error is not None for cell in study.cells.values()))
+
+
+def _references(given: str | None, problems: dict[str, Any]) -> dict[str, Any] | None:
+    """The point, for each problem that has so many objectives."""
+    if given is None:
+        return None
+    point = [checks.literal(each.strip()) for each in given.split(",")]
+    found = {name: point for name, each in problems.items() if len(each.directions) == len(point)}
+    if not found:
+        raise ValueError(f"--reference has {len(point)} values, and no problem as many objectives")
+    return found
 
 
 def _show(arguments: Namespace, study: Study) -> None:

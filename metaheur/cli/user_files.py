@@ -1,5 +1,7 @@
 """A user's own problem or optimizer, named as `file.py:name`."""
 
+import ast
+import importlib.machinery
 import importlib.util
 import inspect
 import sys
@@ -34,6 +36,7 @@ def _module(path: Path) -> ModuleType:
 
     if str(path.parent) not in sys.path:
         sys.path.append(str(path.parent))
+    neighbours = _neighbours(path, path.parent, set())
     name = path.stem.replace(".", "_")
     while _origin(name) not in (None, str(path)):
         name += "_"  # It would take the place of another module.
@@ -47,8 +50,31 @@ def _module(path: Path) -> ModuleType:
             frames = traceback.extract_tb(error.__traceback__)
             lines = ["", *(f" at line {f.lineno}" for f in frames if f.filename == str(path))]
             raise ValueError(f"{path.name} fails{lines[-1]}: {describe_error(error)}") from error
-    cloudpickle.register_pickle_by_value(sys.modules[name])
+    for each in {name, *neighbours} & sys.modules.keys():
+        cloudpickle.register_pickle_by_value(sys.modules[each])
     return sys.modules[name]
+
+
+def _neighbours(path: Path, folder: Path, found: set[str]) -> set[str]:
+    """The folder's modules that a file imports. Refuses one whose name leads somewhere else."""
+    try:
+        nodes = list(ast.walk(ast.parse(path.read_bytes())))
+    except (SyntaxError, ValueError):
+        return found  # Running it says what is wrong.
+    names = {each.name for node in nodes if isinstance(node, ast.Import) for each in node.names}
+    names |= {n.module for n in nodes if isinstance(n, ast.ImportFrom) and n.module and not n.level}
+    for name in sorted({each.partition(".")[0] for each in names}):
+        spec = importlib.machinery.PathFinder.find_spec(name, [str(folder)])
+        if name in found or spec is None or spec.origin in (None, str(path)):
+            continue
+        if (other := _origin(name)) != spec.origin:
+            raise ValueError(
+                f"{path} imports {name!r}, which would be {other or 'built in'} and not the one "
+                "beside it; rename that neighbour"
+            )
+        found.add(name)
+        _neighbours(Path(str(spec.origin)), folder, found)
+    return found
 
 
 def _origin(name: str) -> str | None:

@@ -40,7 +40,7 @@ def compare(
         budget: the evaluations for each run, or a dict of them by problem. By default, each
             problem's own.
         reference: for problems with several objectives, the point from which hypervolume is
-            measured. By default, it lies a tenth beyond the best front that all runs make.
+            measured. By default, it lies a tenth beyond the worst point of any run's front.
         alpha: the level of the tests.
         workers: where whole runs are made at once: a number of processes (-1 for every core), an
             `Executor` or a Dask `Client`. The results do not depend on it.

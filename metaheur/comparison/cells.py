@@ -40,6 +40,8 @@ class Plan(NamedTuple):
     """The keywords, other than the budget and the seed, that every run is given."""
     versions: Mapping[str, str]
     command: str | None = None
+    outside: int = 0
+    """How many runs of earlier plans its journal also holds."""
 
     def runs(self) -> list[Key]:
         """Every run, seed by seed, so that a study that is cut short is still a fair one."""

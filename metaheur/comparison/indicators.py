@@ -8,7 +8,6 @@ from collections.abc import Mapping
 import moocore
 import numpy as np
 
-from metaheur import pareto
 from metaheur.arrays import Floats
 from metaheur.comparison.cells import Cell, Key, Plan
 from metaheur.engine.tally import signs_of
@@ -66,6 +65,12 @@ class Trials:
             finite, losses, np.where(losses < 0, low - span, high + span * (1 + behind))
         )
 
+    def digits(self) -> int:
+        """How many significant digits tell the optimizers' medians apart."""
+        medians = quartiles(self.losses)[1]
+        counts = [len({f"{each:.{n}g}" for each in medians}) for n in range(4, _DIGITS + 1)]
+        return 4 + counts.index(max(counts))
+
     def curves(self, evaluations: Floats) -> Floats:
         """The losses after so many evaluations, of shape `(seeds, optimizers, evaluations)`."""
         curves = [
@@ -117,10 +122,9 @@ class Trials:
         points = points[np.isfinite(points).all(axis=1)]
         if not len(points):
             return zeros, ones, ones
-        best = points[pareto.nondominated(points)]
-        span, whole = np.ptp(best, axis=0), np.ptp(points, axis=0)
-        span = np.where(span > 0, span, np.where(whole > 0, whole, 1))
-        return best.min(axis=0), span * (1 + _MARGIN), ones
+        # The box holds every run's front. One around the best alone would leave the rest tied at 0.
+        span = np.ptp(points, axis=0)
+        return points.min(axis=0), np.where(span > 0, span, 1) * (1 + _MARGIN), ones
 
 
 def quartiles(losses: Floats) -> Floats:

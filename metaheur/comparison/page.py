@@ -54,7 +54,10 @@ def study_page(study: Study) -> Page:
         own = summary[summary["problem"] == problem].sort_values("mean_rank", kind="stable")
         own["seconds"] = [float(f"{each:.2g}") for each in own["seconds"]]
         columns = ["optimizer", "median", "q1", "q3", "mean_rank", "seconds"]
-        page.table(_titled(own[columns + [n for n in ("failed", "infeasible") if own[n].any()]]))
+        page.table(
+            _titled(own[columns + [n for n in ("failed", "infeasible") if own[n].any()]]),
+            dict.fromkeys(("median", "Q1", "Q3"), trials.digits()),
+        )
         _pairs(page, pairs[pairs["problem"] == problem].tail(len(ranking.pairs)))
     _reproducing(page, study)
     return page

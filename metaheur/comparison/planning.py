@@ -89,7 +89,7 @@ def _described(optimizer: Any) -> str:
     """The optimizer's class, with those of its plain options that are not the defaults."""
     kind = type(optimizer)
     options = [
-        f"{field.alias}={value!r}"
+        f"{field.alias}={value}"
         for field in (attrs.fields(kind) if attrs.has(kind) else ())
         if isinstance(value := getattr(optimizer, field.name), int | float | str)
         and value != field.default

@@ -42,7 +42,16 @@ def convergence(axes: Axes, trials: Trials) -> list[Artist]:
     for index, (first, median, third) in enumerate(values.swapaxes(0, 1)):
         axes.fill_between(evaluations, first, third, color=f"C{index}", alpha=0.15, linewidth=0)
         handles += axes.plot(evaluations, median, **_style(index))
+    axes.set_xlim(min(evaluations[0], evaluations[-1] / 2), evaluations[-1])
     axes.set_xscale("log" if evaluations[-1] > 200 else "linear")
+    if np.isnan(values[1]).all():
+        axes.text(
+            0.5,
+            0.5,
+            "Most runs have no feasible, finite value.",
+            ha="center",
+            transform=axes.transAxes,
+        )
     if trials.sign > 0:
         scale_values(axes, values)
     better = "lower" if trials.sign > 0 else "higher"

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from metaheur.comparison.cells import Cell, Plan
+from metaheur.comparison.cells import Cell, Key, Plan
 from metaheur.comparison.grid import Grid
 from metaheur.comparison.store import Store
 from metaheur.comparison.study import Study
@@ -39,10 +39,10 @@ def run_study(plan: Plan, grid: Grid, options: Mapping[str, Any]) -> Study:
             grid.abandoned = False
             stack.callback(setattr, grid, "abandoned", True)
         pool = stack.enter_context(closing(open_pool(grid, settings)))
-        store, cells = None, {}
+        store, cells = None, dict[Key, Cell]()
         if settings.journal is not None:
             store = stack.enter_context(closing(Store(settings.journal, grid)))
-            cells = store.begin(plan, settings.resume, settings.trust)
+            plan, cells = store.begin(plan, settings.resume, settings.trust)
         bar = stack.enter_context(closing(Bar(settings.progress)))
         wanted = [place for place, key in enumerate(runs) if key not in cells]
         try:

@@ -42,8 +42,10 @@ class Store:
             stack.callback(self._connection.close)
             self._opened = stack.pop_all()
 
-    def begin(self, plan: Plan, resume: bool, trust: frozenset[str]) -> dict[Key, Cell]:
-        """Record the plan, and return those of its runs that have already succeeded."""
+    def begin(
+        self, plan: Plan, resume: bool, trust: frozenset[str]
+    ) -> tuple[Plan, dict[Key, Cell]]:
+        """Record the plan. Returns it, and those of its runs that have already succeeded."""
         self._subjects = {
             label: Subject(each, each.encoding, read_directions(each.directions), None)
             for label, each in self._grid.problems.items()
@@ -61,6 +63,8 @@ class Store:
                         "resume=True (--resume), or name another file"
                     )
                 self._check(now, cells, trust)
+        own = {key: cells[key] for key in plan.runs() if key in cells}
+        plan = plan._replace(outside=len(cells) - len(own))
         for name, identity in now.items():
             changing = self._known.get(name, {}).get("changing", [])
             self._known[name] = identity | {"changing": changing}
@@ -70,7 +74,7 @@ class Store:
             problems = {label: terms._asdict() for label, terms in plan.problems.items()}
             self._put("plan", plan._asdict() | {"problems": problems})
             self._put("identities", self._known)
-        return {key: cells[key] for key in plan.runs() if key in cells}
+        return plan, own
 
     def add(self, key: Key, cell: Cell) -> None:
         """Store a run. After each first use, note what running has changed in the objects."""

@@ -89,10 +89,12 @@ class Study:
         """Problems by optimizers: each median, starred if no other is shown to beat it there."""
         table = {problem: [problem] for problem in self.trials}
         for row in self.summary().to_dict("records"):
-            text = spelled(row["median"]) + "*" * row["leads"]
-            if math.isnan(row["median"]):
-                text = "failed" if row["failed"] else "infeasible" if row["infeasible"] else ""
-            table[row["problem"]].append(text)
+            text = spelled(row["median"], self.trials[row["problem"]].digits())
+            if not text and row["runs"]:
+                text = (
+                    "failed" if row["failed"] else "infeasible" if row["infeasible"] else "infinite"
+                )
+            table[row["problem"]].append(text + "*" * (row["leads"] and text != "failed"))
         return pd.DataFrame(list(table.values()), columns=["problem", *self.plan.optimizers])
 
     def ranks(self, problem: str | None = None) -> pd.DataFrame:
@@ -126,7 +128,9 @@ class Study:
         """The table that the method of this name returns, as text, markdown, latex, html or csv."""
         frame = getattr(self, checks.choice("table", name, {each: each for each in _TABLES}))()
         frame = frame.drop(columns="x") if name == "frame" else frame
-        return tabulated(frame, checks.choice("style", style, {each: each for each in STYLES}))
+        most = max(each.digits() for each in self.trials.values())
+        digits = dict.fromkeys(("value", "q1", "median", "q3"), most)
+        return tabulated(frame, checks.choice("style", style, {s: s for s in STYLES}), digits)
 
     def plot_convergence(self, problem: str | None = None) -> Figure:
         """The median against evaluations, with a band between the quartiles."""

@@ -33,11 +33,23 @@ def verdict(
         if len(rankings) == 1:
             where = next(iter(rankings))
         lines = [f"{best} is ahead of every other optimizer on {where}."]
+        if not overall.winner:
+            lines += _too_few_problems(plan, rankings)
     else:
         lines = _no_winner(plan, rankings, overall)
     if failed:
         names = _listed(list(dict.fromkeys(key.optimizer for key in failed)))
         lines.append(f"{len(failed):,} of {len(cells):,} runs failed (of {names}), and rank last.")
+    if infeasible := [key.problem for key, cell in cells.items() if cell.violation > 0]:
+        lines.append(
+            f"{len(infeasible):,} runs (on {_listed(list(dict.fromkeys(infeasible)))}) found no "
+            "feasible point, and rank by their violation."
+        )
+    if plan.outside:
+        lines.append(
+            f"The journal holds {plan.outside:,} more runs, of other problems, optimizers or "
+            "seeds; name those too to compare them."
+        )
     if len(cells) < planned:
         lines.append(
             f"The study is unfinished: {len(cells):,} of {planned:,} runs are done. Only seeds "
@@ -69,17 +81,21 @@ def _no_winner(plan: Plan, rankings: Mapping[str, Ranking], overall: Ranking) ->
     fewest = fewest_trials(count, plan.alpha)
     if len(overall.leaders) < count:
         lines.append(f"None is shown to beat {_listed(overall.leaders, 'or')}.")
-    elif several and len(rankings) < fewest:
-        lines.append(
-            f"{len(rankings)} problems are too few to tell {count} optimizers apart in general, "
-            f"which takes at least {fewest}."
-        )
+    elif several:
+        lines += _too_few_problems(plan, rankings)
     if (seeds := max(each.trials for each in rankings.values())) < fewest:
         lines.append(f"One problem takes at least {fewest} seeds, and this study has {seeds}.")
     for name in overall.ranks if several else ():
         if won := [problem for problem, each in rankings.items() if each.winner == name]:
             lines.append(f"{name} is ahead of every other on {_listed(won)}.")
     return lines
+
+
+def _too_few_problems(plan: Plan, rankings: Mapping[str, Ranking]) -> list[str]:
+    count = len(plan.optimizers)
+    fewest = fewest_trials(count, plan.alpha)
+    said = f"{len(rankings)} problems are too few to tell {count} optimizers apart in general"
+    return [f"{said}, which takes at least {fewest}."] * (len(rankings) < fewest)
 
 
 def _listed(names: Sequence[str], last: str = "and") -> str:

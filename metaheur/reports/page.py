@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING
 
 from metaheur.files import FilePath, write_atomically
 from metaheur.reports.escapes import visible
-from metaheur.reports.tables import spelled, tabulated
+from metaheur.reports.tables import Digits, spelled, tabulated
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -59,7 +59,7 @@ class Page:
         pairs = (f"<dt>{_text(k)}</dt><dd>{_text(spelled(v, 6))}</dd>" for k, v in facts.items())
         self._parts.append(f"<dl>{''.join(pairs)}</dl>")
 
-    def table(self, frame: pd.DataFrame, digits: int = 4) -> None:
+    def table(self, frame: pd.DataFrame, digits: Digits = 4) -> None:
         """The frame without its index. On a narrow screen it scrolls by itself."""
         self._parts.append(f'<div class="scroll">{tabulated(frame, "html", digits)}</div>')
 

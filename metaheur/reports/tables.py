@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from html import escape
 from numbers import Integral, Real
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeAlias
 
 from metaheur.reports.escapes import for_latex, for_markdown, for_spreadsheet, visible
 
 if TYPE_CHECKING:
     import pandas as pd
+
+Digits: TypeAlias = int | Mapping[str, int]
+"""The significant digits of every column, or of some by name."""
 
 # tabulate's name for each style, and how a cell stays text in it.
 _STYLES: dict[str, tuple[str, Callable[[str], str]]] = {
@@ -37,7 +40,7 @@ def spelled(value: object, digits: int = 4) -> str:
     return str(value)
 
 
-def tabulated(frame: pd.DataFrame, style: str = "text", digits: int = 4) -> str:
+def tabulated(frame: pd.DataFrame, style: str = "text", digits: Digits = 4) -> str:
     """The frame without its index, in one of `STYLES`. CSV keeps every digit."""
     if style == "csv":
         safe = frame.rename(columns=_guarded).map(_guarded)
@@ -46,7 +49,8 @@ def tabulated(frame: pd.DataFrame, style: str = "text", digits: int = 4) -> str:
     from tabulate import tabulate
 
     name, escaped = _STYLES[style]
-    rows = [[escaped(spelled(cell, digits)) for cell in row] for row in frame.astype(object).values]
+    each = [digits if isinstance(digits, int) else digits.get(n, 4) for n in frame.columns]
+    rows = [list(map(escaped, map(spelled, row, each))) for row in frame.astype(object).values]
     aligned = ["right" if each.kind in "iuf" else "left" for each in frame.dtypes]
     return tabulate(
         rows,

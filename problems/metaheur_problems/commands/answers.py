@@ -64,7 +64,12 @@ def predict(arguments: Namespace) -> None:
 
     with (
         open_table(
-            arguments.data, reading, names, whole=False, likely_encoding=layout.encoding
+            arguments.data,
+            reading,
+            names,
+            whole=False,
+            likely_encoding=layout.encoding,
+            categories=[c for each in features for c in each.categories or ()],
         ) as grid,
         _draft(arguments.out) as out,
     ):

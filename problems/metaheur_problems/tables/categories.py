@@ -64,11 +64,13 @@ def as_labels(cells: Cells, exact: bool, notes: list[str]) -> NDArray[Any]:
     spelled = np.array([re.sub(r",(?!\d{3}$)", ".", name) for name in names], dtype=object)
     numbers = np.asarray(pd.to_numeric(spelled, errors="coerce"), dtype=float)
     whole = ((np.abs(numbers) < 2**53) & (numbers == np.rint(numbers))).all()
+    # Codes such as 01 and 1, or 1E1 and 10, are different labels.
+    whole = whole and len(set(numbers)) == len(numbers) and not re.search("[eE]", "".join(names))
     labels: NDArray[Any] = (numbers.astype(np.int64) if whole else names)[column.codes]
     classes = len(np.unique(labels))
     if classes == 1:
         raise ValueError(f"every row has the same {cells.name!r}, so there is nothing to learn")
-    fractions = not whole and np.isfinite(numbers).all()
+    fractions = np.isfinite(numbers).all() and (numbers != np.rint(numbers)).any()
     if classes > (_FEW if fractions else min(MAX_CLASSES, max(_FEW, rows / 3))):
         raise _not_classes(cells, classes)
     lone = np.flatnonzero(np.bincount(column.codes)[column.codes] == 1)

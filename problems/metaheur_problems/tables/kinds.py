@@ -1,6 +1,7 @@
 """What a file's column holds: numbers, categories, or nothing that a model should learn from."""
 
 import re
+from collections import Counter
 
 import numpy as np
 import pandas as pd
@@ -31,8 +32,10 @@ _NAMED_ID = re.compile(
     rf"^id |(^| )(id|uuid|guid|identifier|mrn|ssn)$|^({_THING}) ?(id|no|nr|num|number)$"
 )
 _NAMED_SERIAL = re.compile(
-    rf"(^| )(no|nr|number|code|key|serial|ref|#)$|^({_THING}|index)( level \d)?$|^unnamed"
+    rf"(^| )(no|nr|number|code|key|serial|ref|#)$|^({_THING}|index|obs|seqn?|pk)( level \d)?$"
+    r"|^unnamed|(?<![ao])id$(?<!acid)(?<!bid)(?<!lipid)(?<!fluid)(?<!liquid)(?<!solid)(?<!valid)"
 )
+_WITH_UNIT = re.compile(r"0 [^\W\d].{0,15}|(SEK|NOK|DKK|PLN|CZK|INR|JPY|CNY|AUD|CAD|Rs\.?|R) ?0")
 _NAMED_DATE = re.compile(r"(^| )(date|datum|datetime|timestamp|dob)$|^date( |$)")
 
 
@@ -53,7 +56,11 @@ def is_numeric(cells: Cells) -> bool:
     if _are_plain_numbers(sample):
         return True
     legible = readings(sample, np.zeros(len(sample), bool)).legible
-    return legible.mean() >= 0.5 or holds_numbers(pd.Series(sample.to_pylist(), dtype=object))
+    if legible.mean() >= 0.5 or holds_numbers(pd.Series(sample.to_pylist(), dtype=object)):
+        return True
+    shapes = pc.replace_substring_regex(sample.unique(), r"-?\d[\d.,]*", "0", max_replacements=1)
+    shape, count = Counter(shapes.to_pylist()).most_common(1)[0]
+    return count >= max(20, 0.8 * len(shapes)) and _WITH_UNIT.fullmatch(shape) is not None
 
 
 def _are_dates(sample: Text) -> bool:
@@ -106,9 +113,11 @@ def why_not_numbers(cells: Cells, values: Floats) -> str | None:
     distinct, span = len(np.unique(known)), np.ptp(known) + 1
     if (known != np.rint(known)).any() or known.min() < 0 or distinct < 0.9 * len(known):
         return None
-    counted = known.min() <= 1 and span == distinct == len(known)
-    # Measurements that fell so close together would often have been equal.
-    crowded = distinct == len(known) >= _MANY and span <= 2 * distinct
+    counted = known.min() <= 1 and span == distinct >= len(known) - 1
+    # Measurements that fell so close together would often have been equal. The middle nine
+    # tenths are judged, and a few repeats allowed, since a row may be mistyped or pasted twice.
+    middle = np.ptp(np.quantile(known, [0.05, 0.95]))
+    crowded = distinct >= max(0.96 * len(known), _MANY) and middle <= 1.8 * distinct
     sample = _sample(cells.text)
     lengths = pc.utf8_length(sample).unique().to_pylist()
     coded = len(lengths) == 1 and (lengths[0] >= 12 or matches(sample, r"^0\d+$").any())

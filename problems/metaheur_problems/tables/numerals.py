@@ -199,7 +199,12 @@ class Numerals:
             row = int(doubtful.argmax())
             # Semicolons are the separator of those countries where 1.234 is a thousand and more.
             plain = "." if self._separator != ";" and "." in cells.text[row].as_py() else None
-            if (mark := min(own, default=self.mark or self._usual or plain)) is None:
+            usual = self._usual or plain
+            # Whole numbers among others that all end in three digits are most likely 850 and 1.500.
+            largest = np.fmax.reduce(np.abs(both.under["."][~doubtful]), initial=0)
+            if usual == "." == plain and 100 <= largest < 1000:
+                usual = None
+            if (mark := min(own, default=self.mark or usual)) is None:
                 raise _in_doubt(
                     cells.name, f"{cells.at(row)}, where the mark may be for decimals or thousands"
                 )

@@ -16,11 +16,14 @@ from metaheur_problems.tables import limits
 from metaheur_problems.tables.categories import as_labels
 from metaheur_problems.tables.choosing import chosen_columns, unnamed_columns
 from metaheur_problems.tables.files.grid import ERRORS, Block, Cells, Grid, joined, mask
+from metaheur_problems.tables.kinds import is_numeric
 from metaheur_problems.tables.matching import Layout
 from metaheur_problems.tables.names import Header
 from metaheur_problems.tables.numerals import Numerals
 from metaheur_problems.tables.reading import Names, Reading, listed, option
 from metaheur_problems.tables.sources import Data, open_table
+
+_CODES = "NA", "Na", "NAN", "Nan"  # Missing, or North America, Namibia, sodium or a name.
 
 
 class Table(NamedTuple):
@@ -82,11 +85,17 @@ def read_table(
     if target in ignored:
         raise ValueError(f"{target!r} is the target, so it cannot be ignored")
 
+    def column(rows: Block, place: int) -> Cells:
+        words = _CODES * (header.names[place] in kept)
+        cells = grid.cells(rows, place, reading.missing, words)
+        # Among numbers, such a word is an empty cell all the same.
+        return grid.cells(rows, place, reading.missing) if words and is_numeric(cells) else cells
+
     place = header.names.index(target)
-    labelled = block.without(mask(grid.cells(block, place, reading.missing).text.is_null()))
+    labelled = block.without(mask(column(block, place).text.is_null()))
     if not len(labelled):
         raise ValueError(f"no row of {grid.source} has a {target!r}")
-    cells = [grid.cells(labelled, each, reading.missing) for each in range(len(header.names))]
+    cells = [column(labelled, each) for each in range(len(header.names))]
     answers = cells.pop(place)
     numerals = Numerals(reading.decimal, grid.separator, reading.missing)
     left_out = {name: "ignored on request" for name in header.names if name in ignored}
@@ -104,6 +113,9 @@ def read_table(
         raise ValueError(
             f"{grid.source} has no column besides {target!r} to learn from{reasons}{hint}"
         )
+
+    worded = [name for name, each in values.items() if not isinstance(each, np.ndarray)]
+    grid.notes.extend(_codes_notes(block, header, [n for n in (target, *worded) if n not in kept]))
 
     layout = Layout(
         list(header.names),
@@ -163,6 +175,17 @@ def _refuse_totals(columns: list[Floats], labels: Cells) -> None:
         raise ValueError(
             f"{labels.unit} {labels.lines[-1]} holds the sums of the rows above it; to leave it "
             f"out, give {option('footer', 1)}, and to keep it, 0"
+        )
+
+
+def _codes_notes(block: Block, header: Header, names: list[str]) -> Iterator[str]:
+    columns = {name: block.columns[header.names.index(name)] for name in names}
+    if found := [
+        name for name, text in columns.items() if pc.is_in(text, pa.array(_CODES)).true_count
+    ]:
+        yield (
+            f"Read NA as an empty cell in {', '.join(map(repr, found[:5]))}; if it is a category, "
+            f"give {option('keep', 'NAME')}."
         )
 
 

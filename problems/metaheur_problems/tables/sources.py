@@ -1,7 +1,7 @@
 """Where a table comes from: a file, a set bundled with scikit-learn, or a DataFrame."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TypeAlias
@@ -27,6 +27,7 @@ def open_table(
     *,
     whole: bool,
     likely_encoding: str | None = None,
+    categories: Collection[str] = (),
 ) -> Iterator[Grid]:
     """The rows of `data`. For a file, the other arguments are those of `opened`."""
     if data is None:
@@ -43,7 +44,14 @@ def open_table(
         hint = suggestion(Path(data).stem, BUNDLED)
         raise ValueError(f"there is no file or bundled set {str(data)!r}; {hint}")
     else:
-        with opened(data, reading, expected, whole=whole, likely_encoding=likely_encoding) as grid:
+        with opened(
+            data,
+            reading,
+            expected,
+            whole=whole,
+            likely_encoding=likely_encoding,
+            categories=categories,
+        ) as grid:
             yield grid
 
 

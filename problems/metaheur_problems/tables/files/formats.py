@@ -21,6 +21,7 @@ from metaheur_problems.tables.files.grid import Grid
 from metaheur_problems.tables.files.rows import table_in
 from metaheur_problems.tables.files.workbook import workbook_grid
 from metaheur_problems.tables.limits import MAX_BYTES, within
+from metaheur_problems.tables.names import folded
 from metaheur_problems.tables.reading import Reading
 
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
@@ -35,6 +36,7 @@ def opened(
     *,
     whole: bool,
     likely_encoding: str | None = None,
+    categories: Collection[str] = (),
 ) -> Iterator[Grid]:
     """The table in a file, or on standard input for "-": its names, and only its rows of data.
 
@@ -42,6 +44,7 @@ def opened(
         expected: names that the table should have, which help to find its sheet and header.
         whole: whether the caller will hold all of it in memory.
         likely_encoding: the code page to prefer where several fit.
+        categories: words that mark a row as data, however much it looks like a total or a note.
     """
     source = "standard input" if path == "-" else str(path)
     with ExitStack() as stack:
@@ -71,6 +74,7 @@ def opened(
             grid = _text_grid(text, source, reading)
             grid.notes += notes
             grid.encoding = None if encoding.lower().startswith("utf") else encoding
+        grid.known = {folded(each) for each in categories if any(map(str.isalpha, each))}
         yield table_in(grid, reading, expected)
 
 

@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 
 from metaheur.arrays import Integers, Mask
 from metaheur_problems.tables.cells import MISSING
+from metaheur_problems.tables.names import folded
 
 Text: TypeAlias = Any
 """An Arrow array of strings. Arrow has no type stubs."""
@@ -157,6 +158,7 @@ class Grid:
         headed: whether the file names its columns.
         categorical: the columns that the file declares as categories.
         target: the column that it declares as the label.
+        known: the categories that a model has, as `folded` gives them.
         notes: sentences about what was decided or dropped. They grow as the blocks are read.
     """
 
@@ -169,11 +171,16 @@ class Grid:
     target: str | None = None
     separator: str | None = None
     encoding: str | None = None
+    known: set[str] = attrs.Factory(set)
     notes: list[str] = attrs.Factory(list)
 
     def name(self, place: int) -> str:
         """A column's name, or its position if it has none."""
         return self.names[place] or f"column {place + 1}"
+
+    def has_known(self, cells: Sequence[str]) -> bool:
+        """Whether a row holds one of the `known` categories, and so is data."""
+        return not self.known.isdisjoint(map(folded, cells))
 
     def cells(
         self, block: Block, place: int, missing: Collection[str], known: Collection[str] = ()

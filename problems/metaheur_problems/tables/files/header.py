@@ -104,7 +104,9 @@ def find_top(grid: Grid, block: Block, reading: Reading, expected: Collection[st
     if not headed or start + 2 >= len(sample.cells):
         return Top(start, start + headed)
     words, _, like_data = sample.votes(start + 1)
-    units = words > 1 and not like_data
+    units = words > 1 and not (
+        like_data or reading.skip == 0 or grid.has_known(block.row(start + 1))
+    )
     return Top(start, start + 1 + bool(units))
 
 

@@ -18,7 +18,9 @@ _LONGEST_FOOTER = 30
 _TOTAL = re.compile(
     r"(grand )?(totals?|totale|totaal|sum|summe|gesamt|suma|average|mean|median|count):?", re.I
 )
-_REMARK = re.compile(r"[#*`]|(sources?|notes?)\b|[^\d:]+:( |$)|\(?\d+ (rows?|records?)\b", re.I)
+_REMARK = re.compile(
+    r"#(?!\d)|[*`]|(sources?|notes?)\b|[^\d:]+:( |$)|\(?\d+ (rows?|records?)\b", re.I
+)
 
 
 def table_in(grid: Grid, reading: Reading, expected: Collection[str]) -> Grid:
@@ -35,7 +37,8 @@ def table_in(grid: Grid, reading: Reading, expected: Collection[str]) -> Grid:
             grid.notes.append(f"Skipped what is above {grid.unit} {first.lines[start]}.")
         if data > start + 1:
             grid.notes.append(
-                f"Skipped {grid.unit} {first.lines[start + 1]}, which is a rule or units."
+                f"Skipped {grid.unit} {first.lines[start + 1]}, which is a rule or units; if it is "
+                f"data, give {option('skip', 0)}."
             )
         grid.headed = data > start
         grid.names = _names(first[start:], grid.headed)
@@ -85,7 +88,7 @@ def _without_footer(blocks: Iterator[Block], stated: int | None, grid: Grid) -> 
             yield held.pop(0)
     if held:
         last = joined(held)
-        end = max(len(last) - stated, 0) if stated else _end(last, len(grid.names))
+        end = max(len(last) - stated, 0) if stated else _end(last, grid)
         if end < len(last) and not stated:
             grid.notes.append(
                 f"Skipped totals or notes from {grid.unit} {last.lines[end]} on; if they are "
@@ -94,9 +97,9 @@ def _without_footer(blocks: Iterator[Block], stated: int | None, grid: Grid) -> 
         yield last[:end]
 
 
-def _end(block: Block, width: int) -> int:
+def _end(block: Block, grid: Grid) -> int:
     """Where totals and notes begin."""
-    end = len(block)
+    end, width = len(block), len(grid.names)
     while end > max(len(block) - _LONGEST_FOOTER, 1):
         cells = block.row(end - 1)
         place, text = next((place, cell) for place, cell in enumerate(cells) if cell)
@@ -107,7 +110,7 @@ def _end(block: Block, width: int) -> int:
         apart = block.lines[end - 1] > block.lines[end - 2] + 1
         remark = _REMARK.match(text) and (short or 2 * size <= width)
         prose = size == 1 < width and re.search(r"[^\W\d]{2} ", text) and (short or apart)
-        if not (total or remark or prose):
+        if not (total or remark or prose) or grid.has_known(cells):
             break
         end -= 1
     return end

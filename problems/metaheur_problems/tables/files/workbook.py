@@ -2,6 +2,7 @@
 
 import zipfile
 from collections.abc import Collection
+from contextlib import suppress
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -10,6 +11,7 @@ from python_calamine import (
     CalamineSheet,
     CalamineWorkbook,
     CellError,
+    MergedCellsNotSupported,
     SheetTypeEnum,
     SheetVisibleEnum,
 )
@@ -34,12 +36,27 @@ def workbook_grid(file: BinaryIO, source: str, reading: Reading, expected: Colle
     limits.within(sheet.width, limits.MAX_COLUMNS, "columns", source)
     top = sheet.start[0] if sheet.start else 0
     cells: list[list[Any]] = sheet.to_python(preserve_errors=True)
+    _spread_merged(sheet, cells, source)
     numbered = enumerate(cells, top + 1)
     kept = {n: row for n, row in numbered if n > (reading.skip or 0) and row.count("") < len(row)}
     rows, lines = list(kept.values()), list(kept)
     block = text_block([[_spelled(cell) for cell in row] for row in rows], lines)
     block.typed[:] = np.array([[type(cell) is float for cell in row] for row in rows], bool).T
     return Grid(source, iter([block]), notes=[f"Read the sheet {sheet.name!r}."] * others)
+
+
+def _spread_merged(sheet: CalamineSheet, cells: list[list[Any]], source: str) -> None:
+    """A cell that is merged down several rows stands for each of them."""
+    with suppress(MergedCellsNotSupported):
+        (top, left), count = sheet.start or (0, 0), 0
+        for (first, column), (last, _) in sheet.merged_cell_ranges:
+            if first >= top and 0 <= column - left < sheet.width:
+                rows = cells[first - top : last - top + 1]
+                limits.within(
+                    count := count + len(rows), limits.MAX_SHEET_CELLS, "merged cells", source
+                )
+                for row in rows:
+                    row[column - left] = rows[0][column - left]
 
 
 def _check_size(file: BinaryIO, source: str) -> None:
@@ -56,7 +73,7 @@ def _sheet(
     book: CalamineWorkbook, wanted: str | None, expected: Collection[str], source: str
 ) -> CalamineSheet:
     def load(name: str) -> CalamineSheet:
-        sheet = book.get_sheet_by_name(name, load_merged_cells=False)
+        sheet = book.get_sheet_by_name(name, load_merged_cells=True)
         if sheet.height * sheet.width > limits.MAX_SHEET_CELLS:
             raise ValueError(
                 f"the sheet {name!r} of {source} spans {sheet.height:,} rows and {sheet.width:,} "
