@@ -13,13 +13,9 @@ import numpy as np
 import pymoo.optimize
 from pymoo.algorithms.soo.nonconvex.ga import GA
 from pymoo.core.problem import Problem
-from pymoo.operators.crossover.ox import OrderCrossover
-from pymoo.operators.crossover.pntx import TwoPointCrossover
-from pymoo.operators.mutation.bitflip import BitflipMutation
-from pymoo.operators.mutation.inversion import InversionMutation
-from pymoo.operators.sampling.rnd import BinaryRandomSampling, PermutationRandomSampling
 
 import metaheur as mh
+from speed.peers import pymoo_operators
 
 
 class Wrapped(Problem):
@@ -42,19 +38,13 @@ def onemax(instance):
     def zeros(bits):
         return 1000 - problem(bits)
 
-    peer = GA(
-        sampling=BinaryRandomSampling(), crossover=TwoPointCrossover(), mutation=BitflipMutation()
-    )
+    peer = GA(**pymoo_operators("binary"))
     return zeros, problem.encoding, Wrapped(zeros, n_var=1000, xl=0, xu=1, vtype=bool), peer
 
 
 def tsp(instance):
     problem = mh.problem("tsp", size=100, instance=instance)
-    peer = GA(
-        sampling=PermutationRandomSampling(),
-        crossover=OrderCrossover(),
-        mutation=InversionMutation(),
-    )
+    peer = GA(**pymoo_operators("permutation"))
     return problem, problem.encoding, Wrapped(problem, n_var=100, xl=0, xu=99, vtype=int), peer
 
 

@@ -10,17 +10,10 @@ import argparse
 import time
 from functools import partial
 
-import cma
-import minionpy
 import numpy as np
-import pygmo
-import pymoo.optimize
-from pymoo.algorithms.moo.nsga2 import NSGA2
-from pymoo.algorithms.soo.nonconvex.pso import PSO
-from pymoo.core.problem import Problem
-from scipy.optimize import differential_evolution
 
 import metaheur as mh
+from speed import peers, searching
 
 SIZE, BUDGET = 30, 20_000
 SHIFT = np.random.default_rng([*b"shift"]).uniform(-2, 2, SIZE)
@@ -28,6 +21,8 @@ SHIFT = np.random.default_rng([*b"shift"]).uniform(-2, 2, SIZE)
 
 class Objective:
     """A function of one point or of a batch, which counts the points."""
+
+    kind, size, whole, constrained = "real", SIZE, False, False
 
     def __init__(self, objectives):
         self.objectives, self.count = objectives, 0
@@ -41,92 +36,28 @@ class Objective:
         g = 1 + 9 * x[..., 1:].sum(axis=-1) / (SIZE - 1)
         return np.array([x[..., 0], g - np.sqrt(x[..., 0] * g)]).T
 
-
-def ours(name, f, population, seed, vectorized=True):
-    mh.minimize(
-        f,
-        mh.Real(f.low, f.high, SIZE),
-        mh.optimizer(name, population=population),
-        objectives=f.objectives,
-        budget=BUDGET,
-        seed=seed,
-        vectorized=vectorized,
-    )
-
-
-def scipy_de(f, population, seed):
-    differential_evolution(
-        lambda columns: f(columns.T),
-        [(f.low, f.high)] * SIZE,
-        init=np.random.default_rng(seed).uniform(f.low, f.high, (population, SIZE)),
-        maxiter=BUDGET // population - 1,
-        tol=0,
-        polish=False,
-        updating="deferred",
-        vectorized=True,
-        rng=seed,
-    )
-
-
-def lshade(f, population, seed):
-    options = {} if population is None else {"population_size": population}
-    bounds = [(f.low, f.high)] * SIZE
-    batch = lambda rows: f(np.array(rows)).tolist()  # noqa: E731
-    minionpy.LSHADE(batch, bounds, maxevals=BUDGET, seed=seed, options=options).optimize()
-
-
-def pycma(f, population, seed):
-    options = {"seed": seed + 1, "verbose": -9, "bounds": [f.low, f.high]}
-    search = cma.CMAEvolutionStrategy(
-        np.ones(SIZE), 2, options | ({"popsize": population} if population else {})
-    )
-    while f.count < BUDGET and not search.stop():
-        points = search.ask()
-        search.tell(points, f(np.array(points)).tolist())
-
-
-def by_pymoo(kind, f, population, seed):
-    class Wrapped(Problem):
-        def _evaluate(self, x, out, *args, **kwargs):
-            out["F"] = f(x)
-
-    problem = Wrapped(n_var=SIZE, n_obj=f.objectives, xl=f.low, xu=f.high)
-    pymoo.optimize.minimize(problem, kind(pop_size=population), ("n_eval", BUDGET), seed=seed)
-
-
-def by_pygmo(kind, f, population, seed, **options):
-    class Wrapped:
-        def fitness(self, x):
-            return (f(x),) if f.objectives == 1 else f(x)
-
-        def get_bounds(self):
-            return [f.low] * SIZE, [f.high] * SIZE
-
-        def get_nobj(self):
-            return f.objectives
-
-    algorithm = pygmo.algorithm(kind(gen=BUDGET // population - 1, seed=seed, **options))
-    algorithm.evolve(pygmo.population(Wrapped(), population, seed=seed))
+    def encoding(self):
+        return mh.Real(self.low, self.high, SIZE)
 
 
 ROWS = [
-    ("de", True, 100, "SciPy", scipy_de),
-    ("de", True, 100, "minionpy L-SHADE", lshade),
-    ("de", True, None, "minionpy L-SHADE", lshade),
-    ("pso", True, 100, "pymoo", partial(by_pymoo, PSO)),
-    ("cmaes", True, 100, "pycma", pycma),
-    ("cmaes", True, None, "pycma", pycma),
-    ("nsga2", True, 100, "pymoo", partial(by_pymoo, NSGA2)),
-    ("nsga2", True, 1000, "pygmo", partial(by_pygmo, pygmo.nsga2)),
-    ("ga", False, 100, "pygmo", partial(by_pygmo, pygmo.sga)),
-    ("de", False, 100, "pygmo", partial(by_pygmo, pygmo.de, ftol=0, xtol=0)),
-    ("pso", False, 100, "pygmo", partial(by_pygmo, pygmo.pso)),
+    ("de", True, 100, "SciPy", peers.scipy_de),
+    ("de", True, 100, "minionpy L-SHADE", peers.by_minionpy),
+    ("de", True, None, "minionpy L-SHADE", peers.by_minionpy),
+    ("pso", True, 100, "pymoo", partial(peers.by_pymoo, "pso")),
+    ("cmaes", True, 100, "pycma", peers.by_pycma),
+    ("cmaes", True, None, "pycma", peers.by_pycma),
+    ("nsga2", True, 100, "pymoo", partial(peers.by_pymoo, "nsga2")),
+    ("nsga2", True, 1000, "pygmo", partial(peers.by_pygmo, "nsga2")),
+    ("ga", False, 100, "pygmo", partial(peers.by_pygmo, "ga")),
+    ("de", False, 100, "pygmo", partial(peers.by_pygmo, "de")),
+    ("pso", False, 100, "pygmo", partial(peers.by_pygmo, "pso")),
 ]
 
 
 def microseconds(run, objectives, population, seed):
     f, begun = Objective(objectives), time.process_time()
-    run(f, population, seed)
+    run(f, population, BUDGET, seed)
     return 1e6 * (time.process_time() - begun) / f.count
 
 
@@ -139,7 +70,7 @@ def main():
     print("|---|---|---|---|---|---|---|")
     for name, vectorized, population, title, peer in ROWS:
         if name in (arguments.optimizers or [name]):
-            sides = partial(ours, name, vectorized=vectorized), peer
+            sides = partial(searching.minimize, name, vectorized=vectorized), peer
             times = [
                 [microseconds(side, 1 + (name == "nsga2"), population, seed) for side in sides]
                 for seed in range(arguments.seeds)

@@ -100,18 +100,16 @@ def reporting_a_model(scale):
     return once(f"report {model('rules')} --out page.html")(scale)
 
 
-def first_use(kinds, scale):
-    """The same commands with no compiled kernel to begin with, and then with all of them."""
+def first_use(compiled, scale):
+    """Four fits that need every kernel between them, from a cache that is empty or full."""
 
-    def fit(folder):
-        for kind in kinds:
-            metaheur(f"fit {kind} {data(200)} --target label --seed 0", NUMBA_CACHE_DIR=folder)
+    def fit_each():
+        with tempfile.TemporaryDirectory() as empty:
+            cache = {} if compiled else {"NUMBA_CACHE_DIR": empty}
+            for kind in KINDS:
+                metaheur(f"fit {kind} {data(200)} --target label --seed 0 --held-out 0", **cache)
 
-    def afresh():
-        with tempfile.TemporaryDirectory() as folder:
-            fit(folder)
-
-    return {OURS: afresh} if scale < 1 else None
+    return {OURS: fit_each} if scale < 1 else None
 
 
 def rows():
@@ -123,7 +121,8 @@ def rows():
     yield Row("`compare --report`", partial(comparing, "--report page.html"))
     for kind in KINDS:
         yield Row(f"`fit {kind}`", partial(fitting, kind))
-    yield Row("All four `fit`s, compiling every kernel", partial(first_use, KINDS))
+    yield Row("All four `fit`s, compiling every kernel", partial(first_use, False))
+    yield Row("All four `fit`s, once compiled", partial(first_use, True))
     yield Row("`predict`, rules", partial(predicting, "rules"))
     yield Row("`predict`, ensemble", partial(predicting, "ensemble"))
     yield Row("`report`, journal", reporting_a_run)

@@ -1,8 +1,9 @@
 """Time every feature, and rank the gaps to the peers.
 
-    cd benchmarks && OMP_NUM_THREADS=1 python -m speed [PATTERN ...]
+    OMP_NUM_THREADS=1 python benchmarks/all_speeds.py [PATTERN ...]
 
-A pattern is a regular expression that picks rows by their table's title and their own.
+A pattern is a regular expression that picks rows by their table's title and their own. Beside the
+`benchmarks` extra, it needs ex-fuzzy, and mealpy installed with `--no-deps`.
 """
 
 import argparse
