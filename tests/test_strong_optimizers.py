@@ -48,7 +48,11 @@ def test_an_optimum_in_a_corner_is_reached_beside_a_fixed_variable(name):
 
 @pytest.mark.parametrize("name", ["adaptive-bso", "cmaes", "de", "local", "pso"])
 def test_only_the_order_of_the_values_matters(name):
-    bowl, box = ellipsoid(4, 100), mh.Real(-5, 5, 4)
+    exact, box = ellipsoid(4, 100), mh.Real(-5, 5, 4)
+
+    def bowl(X):  # Rounded, or the warp would make a tie of two values that differ in the last bit.
+        return exact(X).round(6)
+
     plain, warped = run(bowl, box, name, 300), run(lambda X: -1 / (1 + bowl(X)), box, name, 300)
     np.testing.assert_array_equal(plain.x, warped.x)
 
