@@ -225,8 +225,9 @@ def test_opening_rules_imports_no_ensemble_and_no_plots(fit):
 import sys
 import metaheur_problems.commands.fitting
 assert not {"pandas", "sklearn"} & set(sys.modules)
-from metaheur_problems.commands.models import load_model
-load_model("model")
-assert not {"matplotlib", "metaheur_problems.ensemble"} & set(sys.modules)
+from metaheur_problems.commands.models import load_predictor
+import metaheur_problems.commands.answers
+load_predictor("model")
+assert not {"matplotlib", "sklearn", "metaheur_problems.ensemble"} & set(sys.modules)
 """
     subprocess.run([sys.executable, "-c", program], check=True)

@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
-from typing import Any, BinaryIO, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple, TypeVar
 
 import attrs
 import numpy as np
@@ -22,8 +22,7 @@ from metaheur.arrays import Floats, Integers
 from metaheur.files import check_writable, replacing
 from metaheur.reports.terminal import complain, plain, say, say_json
 from metaheur_problems.commands import file_options
-from metaheur_problems.commands.kinds import Classifier
-from metaheur_problems.commands.models import load_model
+from metaheur_problems.commands.models import load_predictor
 from metaheur_problems.fuzzy.explanation import deciding_rules
 from metaheur_problems.fuzzy.rules import RuleModel, in_blocks
 from metaheur_problems.tables.document import reading as reading_model
@@ -32,6 +31,9 @@ from metaheur_problems.tables.files.writing import csv_lines
 from metaheur_problems.tables.matching import Layout, NewRows
 from metaheur_problems.tables.names import name_key
 from metaheur_problems.tables.sources import open_table
+
+if TYPE_CHECKING:
+    from metaheur_problems.ensemble.estimator import EnsembleClassifier
 
 T = TypeVar("T")
 
@@ -50,17 +52,17 @@ def predict(arguments: Namespace) -> None:
     """Do what the command line says."""
     if arguments.out is not None:
         _check_out(arguments)
-    classifier, record = load_model(arguments.model)
-    model = classifier.model_
+    predictor, named, record = load_predictor(arguments.model)
+    model = predictor if isinstance(predictor, RuleModel) else predictor.model_
     if arguments.rule and not isinstance(model, RuleModel):
         raise ValueError(f"{arguments.model} is an ensemble, which has no rules; leave out --rule")
     features = model.features if isinstance(model, RuleModel) else model.inputs.features
-    names, named = [each.name for each in features], hasattr(classifier, "feature_names_in_")
+    names = [each.name for each in features]
     with reading_model(Path(arguments.model)):
         layout = Layout(names, headed=named) if record is None else Layout(**record.layout)
     reading = file_options.reading(arguments)
     reading = attrs.evolve(reading, missing=(*layout.missing, *reading.missing))
-    classes, as_json = classifier.classes_, arguments.json and arguments.out is None
+    classes, as_json = model.classes, arguments.json and arguments.out is None
 
     with (
         open_table(
@@ -78,7 +80,7 @@ def predict(arguments: Namespace) -> None:
         out.write(b'{"predictions": [' if as_json else _header(grid, classes, arguments.rule))
         with _ahead((block, rows.read(block)) for block in _blocks(grid)) as blocks:
             for block, frame in blocks:
-                answers = _answers(classifier, frame, arguments.rule)
+                answers = _answers(predictor, frame, arguments.rule)
                 if as_json:
                     out.write(b", " * int(counts.any()) + _json(block, answers, classes))
                 else:
@@ -143,8 +145,9 @@ def _ahead(items: Iterator[T]) -> Iterator[Iterator[T]]:
         yield fetched()
 
 
-def _answers(classifier: Classifier, frame: pd.DataFrame, with_rules: bool) -> Answers:
-    model = classifier.model_
+def _answers(
+    model: "RuleModel | EnsembleClassifier", frame: pd.DataFrame, with_rules: bool
+) -> Answers:
     if isinstance(model, RuleModel):
         values = model.read(frame)
         probabilities = in_blocks(model.probabilities, values)
@@ -153,9 +156,9 @@ def _answers(classifier: Classifier, frame: pd.DataFrame, with_rules: bool) -> A
             codes, probabilities, deciding_rules(model, values, codes) if with_rules else None
         )
     # An ensemble's label is not the likeliest class, but allows for how rare each is.
-    table = frame if hasattr(classifier, "feature_names_in_") else frame.to_numpy()
-    probabilities = classifier.predict_proba(table)
-    return Answers(classifier.decide(probabilities), probabilities, None)
+    table = frame if hasattr(model, "feature_names_in_") else frame.to_numpy()
+    probabilities = model.predict_proba(table)
+    return Answers(model.decide(probabilities), probabilities, None)
 
 
 def _header(grid: Grid, classes: NDArray[Any], with_rules: bool) -> bytes:

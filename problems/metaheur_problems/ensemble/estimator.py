@@ -20,8 +20,9 @@ from metaheur_problems.ensemble.members import one_thread
 from metaheur_problems.ensemble.model import Ensemble
 from metaheur_problems.ensemble.subset import SubsetProblem
 from metaheur_problems.tables import curves
-from metaheur_problems.tables.classifier import Saved, TableClassifier
+from metaheur_problems.tables.classifier import TableClassifier
 from metaheur_problems.tables.coded import CodedTable
+from metaheur_problems.tables.document import Saved
 from metaheur_problems.tables.estimator_input import generator, labelled_table, prediction_table
 
 if TYPE_CHECKING:

@@ -20,9 +20,9 @@ from metaheur_problems.ensemble.calibration import Calibration
 from metaheur_problems.ensemble.inputs import Inputs, width
 from metaheur_problems.ensemble.members import Member, one_thread
 from metaheur_problems.ensemble.model import Ensemble, SubsetSearch
-from metaheur_problems.tables.classifier import Saved
 from metaheur_problems.tables.document import (
     Format,
+    Saved,
     finite,
     read_columns,
     read_saved,

@@ -16,7 +16,8 @@ from metaheur_problems.fuzzy import storage
 from metaheur_problems.fuzzy.explanation import explain
 from metaheur_problems.fuzzy.rules import Rule, RuleModel, in_blocks
 from metaheur_problems.fuzzy.training import Training
-from metaheur_problems.tables.classifier import Saved, TableClassifier
+from metaheur_problems.tables.classifier import TableClassifier
+from metaheur_problems.tables.document import Saved
 from metaheur_problems.tables.estimator_input import generator, prediction_table, training_table
 
 if TYPE_CHECKING:

@@ -14,10 +14,10 @@ from metaheur.files import write_atomically
 from metaheur_problems.fuzzy.rules import Condition, Rule, RuleModel
 from metaheur_problems.fuzzy.sets import FuzzySet
 from metaheur_problems.fuzzy.shapes import ARITY
-from metaheur_problems.tables.classifier import Saved
 from metaheur_problems.tables.document import (
     MAX_BYTES,
     Format,
+    Saved,
     finite,
     read_columns,
     read_saved,

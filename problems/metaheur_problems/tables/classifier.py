@@ -1,7 +1,7 @@
 """What every classifier of tables does with its fitted model."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any, Generic, NamedTuple, Self, TypeVar
+from collections.abc import Sequence
+from typing import Any, Generic, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,21 +9,8 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
+from metaheur_problems.tables.document import Model, Saved
 from metaheur_problems.tables.features import Feature
-
-Model = TypeVar("Model")
-
-
-class Saved(NamedTuple, Generic[Model]):
-    """A fitted classifier's contents. `named` says whether its columns had names.
-
-    `record` is JSON to write beside the model, of which the classifier itself needs nothing.
-    """
-
-    model: Model
-    parameters: Mapping[str, Any]
-    named: bool
-    record: Mapping[str, Any] | None = None
 
 
 class TableClassifier(ClassifierMixin, BaseEstimator, Generic[Model]):  # type: ignore[misc]

@@ -6,18 +6,31 @@ import json
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import Any, NamedTuple
+from typing import Any, Generic, NamedTuple, TypeVar
 
 import attrs
 import numpy as np
 from numpy.typing import NDArray
 
 from metaheur.checks import choice, flag, number
-from metaheur_problems.tables.classifier import Saved
 from metaheur_problems.tables.features import Feature
 
 MAX_BYTES = 100_000_000
 _LABEL_TYPES = {"b": bool, "i": np.int64, "u": np.uint64, "f": float, "U": str, "O": object}
+
+Model = TypeVar("Model")
+
+
+class Saved(NamedTuple, Generic[Model]):
+    """A fitted classifier's contents. `named` says whether its columns had names.
+
+    `record` is JSON to write beside the model, of which the classifier itself needs nothing.
+    """
+
+    model: Model
+    parameters: Mapping[str, Any]
+    named: bool
+    record: Mapping[str, Any] | None = None
 
 
 class Format(NamedTuple):
