@@ -170,6 +170,13 @@ def test_a_file_never_gets_another_files_neighbour(tmp_path, capsys):
     assert "imports 'twin_model', which would be" in capsys.readouterr().err
 
 
+def test_the_page_of_several_objectives_lists_both_ends_of_the_front(capsys, tmp_path):
+    assert main(["run", "pymoo:dtlz2", "--budget", "200", "--report", "a.html", "--json"]) == 0
+    values = json.loads(capsys.readouterr().out)["front"]["values"]
+    page = Read((tmp_path / "a.html").read_text())
+    assert {f"{each:.5g}" for each in values[0] + values[-1]} <= {w.strip() for w in page.words}
+
+
 OWN = """
 import dataclasses
 import metaheur as mh

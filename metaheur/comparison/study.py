@@ -197,6 +197,8 @@ class Study:
         return "\n".join([f"<p>{escape(self.verdict)}</p>", *self._main_tables("html")])
 
     def _main_tables(self, style: str) -> list[str]:
+        if len(self.trials) == 1:
+            return [self.table("ranks", style), self.table("summary", style)]
         key = "Medians. A star: no other optimizer is shown to beat it on that problem."
         return [self.table("ranks", style), self.table("overview", style), key]
 

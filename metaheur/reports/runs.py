@@ -13,7 +13,7 @@ from metaheur.journal import read_journal
 from metaheur.reports.escapes import visible
 from metaheur.reports.page import Page
 from metaheur.reports.terminal import plain
-from metaheur.result import Result
+from metaheur.result import Front, Result
 
 _STOPS = {
     "budget": "the budget was spent",
@@ -36,7 +36,7 @@ def best(result: Result) -> str:
     if result.front is None:
         return f"Best value {result.value:.6g}, at\n{_spelled(result.x)}"
     count = len(result.front.values)
-    rows = np.unique(np.linspace(0, count - 1, _SHOWN_TRADE_OFFS).round().astype(int))
+    rows = _spread(count)
     lines = [f"{_spelled(result.front.values[i])} at {_spelled(result.front.x[i])}" for i in rows]
     return "\n".join([f"{len(rows)} of the {count} best trade-offs:", *lines])
 
@@ -78,26 +78,45 @@ def run_page(
     page = Page(title)
     answer, _, point = best(result).partition("\n")
     if result.front is not None:
-        answer = f"The best {len(result.front.values):,} trade-offs were kept"
+        answer = f"Found {len(result.front.values):,} best trade-offs between the objectives"
     page.answer(" ".join([answer.removesuffix(", at").rstrip(".") + ".", *cautions(result)]))
     if words:
         page.verbatim(words)
-    elif isinstance(result.x, Mapping) and result.front is None:
-        page.facts({str(name): _spelled(value) for name, value in result.x.items()})
-    elif point:
-        page.verbatim(point)
-    page.heading("The search")
-    page.paragraph(" ".join(course(result)))
-    if result.x is not None:
-        caption = "The best so far, against evaluations." if result.front is None else "The front."
-        page.figures([(result.plot(), caption)])
+    if result.front is not None:
+        _front(page, result, result.front)
+    elif result.x is not None:
+        if isinstance(result.x, Mapping) and not words:
+            page.facts({str(name): _spelled(value) for name, value in result.x.items()})
+        elif not words:
+            page.verbatim(point)
         with page.folded("The best point, with every digit"):
             page.verbatim(str(plain(result.x)))
+    page.heading("The search")
+    page.paragraph(" ".join(course(result)))
+    if result.x is not None and result.front is None:
+        page.figures([(result.plot(), "The best so far, against evaluations.")])
     page.heading("To reproduce it")
     if command:
         page.verbatim(command)
     page.facts({"seed": str(result.seed)} | {k: v for k, v in facts.items() if v is not None})
     return page
+
+
+def _front(page: Page, result: Result, front: Front) -> None:
+    import pandas as pd
+
+    page.figures([(result.plot(), "No trade-off is better than another in every objective.")])
+    names = [f"objective {number + 1}" for number in range(front.values.shape[1])]
+    table = pd.DataFrame(front.values, columns=names)
+    table.insert(0, "number", range(1, len(table) + 1))
+    page.table(table.iloc[_spread(len(table))], 5)
+    with page.folded("The points of those trade-offs, with every digit"):
+        page.verbatim("\n".join(f"{i + 1}: {plain(front.x[i])}" for i in _spread(len(table))))
+
+
+def _spread(count: int) -> list[int]:
+    """A few rows from one end of a front to the other."""
+    return sorted({round(each) for each in np.linspace(0, count - 1, _SHOWN_TRADE_OFFS)})
 
 
 def journal_page(path: Path) -> Page | None:
