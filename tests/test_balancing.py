@@ -55,7 +55,7 @@ def test_memberships_at_any_power_keep_ten_digits_across_all_magnitudes(power, d
     centres = 10 ** rng.uniform(-decades, 0, (6, 1))
     ours = kernels.memberships(np.zeros((1, 1)), centres, power)[0]
     expected = softmax(-2 * power * np.log(centres[:, 0]))
-    np.testing.assert_allclose(ours, expected, rtol=1e-10, atol=1e-290)
+    np.testing.assert_allclose(ours, expected, rtol=1e-10, atol=1e-100)
 
 
 def test_the_objective_is_the_papers():

@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Literal, Self
 
 import attrs
 import numpy as np
-from joblib import Parallel, delayed
+from joblib import Parallel, delayed, effective_n_jobs
 from numpy.typing import NDArray
 
 from metaheur.arrays import Floats, Integers
@@ -105,9 +105,12 @@ class RuleModel(ABC):
 
     def winners(self, evidence: Floats) -> Integers:
         """What `decide` gives, from evidence that is already at hand."""
-        order = np.argsort(-np.array(self.priors), kind="stable")
-        places: Integers = evidence[order].argmax(axis=0)
-        return order.take(places)
+        first, *others = sorted(range(len(self.priors)), key=lambda code: -self.priors[code])
+        most, codes = evidence[first], np.full(evidence.shape[1], first)
+        for code in others:  # `argmax` is slow across a few long rows.
+            codes += (evidence[code] > most) * (code - codes)
+            most = np.maximum(most, evidence[code])
+        return codes
 
     def probabilities(self, values: Floats) -> Floats:
         """Shape `(rows, classes)`. The class that `decide` gives is strictly the most probable."""
@@ -190,6 +193,6 @@ def in_blocks(
 ) -> NDArray[Any]:
     """`compute(values)`, whose result has one row to a row, a block at a time on some threads."""
     parts = [values[:, rows] for rows in blocks(values.shape[1])]
-    if len(parts) == 1:
-        return compute(values)
+    if len(parts) == 1 or effective_n_jobs(n_jobs) == 1:
+        return np.concatenate([compute(each) for each in parts])
     return np.concatenate(Parallel(n_jobs, prefer="threads")(map(delayed(compute), parts)))

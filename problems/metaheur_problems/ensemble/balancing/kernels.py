@@ -39,11 +39,12 @@ def update(points: Floats, weights: Floats, centres: Floats, power: float) -> tu
 def memberships(points: Floats, centres: Floats, power: float) -> Floats:
     """Each row's share in each cluster (eq. 4), of shape `(rows, clusters)`."""
     out = np.empty((points.shape[1], len(centres)))
-    padded, block, raised, spare = _workspace(centres)
+    padded, block, pulls, spare = _workspace(centres)
     for begin in range(0, len(out), _BLOCK):
-        size = _closeness(points, begin, padded, block, raised, spare[_MOST])
-        _raise(raised, power, False, spare, spare.view(np.int64))
-        out[begin : begin + size] = (raised[:, :size] / spare[_TOTALS, :size]).T
+        size = _closeness(points, begin, padded, block, pulls, spare[_MOST])
+        ratios = np.maximum(pulls / spare[_MOST], 1e-307)
+        _raise(pulls, power, spare, spare.view(np.int64))
+        out[begin : begin + size] = (pulls / ratios / spare[_TOTALS])[:, :size].T
     return out
 
 
@@ -82,13 +83,16 @@ def _pull(
     objective, features = 0.0, len(points)
     for begin in range(0, len(weights), _BLOCK):
         size = _closeness(points, begin, centres, block, pulls, spare[_MOST])
-        _raise(pulls, power, features > 0, spare, bits)  # A literal would be compiled apart.
+        _raise(pulls, power, spare, bits)
+        # A membership is ratio**power / total, so its m-th power is the pull over total**m.
         for row in range(_BLOCK):
-            # A membership is ratio**power / total, so its m-th power is the pull over total**m.
-            total, weight = spare[_TOTALS, row], weights[begin + row] if row < size else 0.0
-            factor = weight / (total if power == 1 else total ** (1 / power))
-            objective += factor * (1 / spare[_MOST, row] - _TINY) if row < size else 0.0
-            block[features, row] = factor / total if row < size else 0.0
+            spare[_RAISED, row] = spare[_TOTALS, row]
+        if power != 1:
+            _power(spare[_RAISED], bits[_RAISED], 1 / power, spare[_SCALE], bits[_SCALE])
+        for row in range(size):
+            factor = weights[begin + row] / spare[_RAISED, row]
+            objective += factor * (1 / spare[_MOST, row] - _TINY)
+            block[features, row] = factor / spare[_TOTALS, row]
         for feature in range(features):
             for row in range(block.shape[1]):
                 block[feature, row] *= block[features, row]
@@ -156,8 +160,8 @@ def _add_products(pulls: Floats, block: Floats, features: int, sums: Floats) -> 
 
 
 @_kernel
-def _raise(closeness: Floats, power: float, pull: bool, spare: Floats, bits: Integers) -> None:
-    """Raise each closeness's ratio to the row's greatest to `power`, or one more for a `pull`.
+def _raise(closeness: Floats, power: float, spare: Floats, bits: Integers) -> None:
+    """Raise each closeness's ratio to the row's greatest to one more than `power`: its pull.
 
     The ratio is at most 1, so nothing overflows. `spare[_TOTALS]` gets each row's sum of the plain
     powers. `bits` is `spare` read as whole numbers.
@@ -169,20 +173,26 @@ def _raise(closeness: Floats, power: float, pull: bool, spare: Floats, bits: Int
     for row in range(len(least)):
         least[row], totals[row] = 1 / spare[_MOST, row], 0
     for cluster in range(len(closeness)):
+        own = closeness[cluster]
+        if exact and not digits:
+            for row in range(len(least)):
+                ratio = own[row] * least[row]
+                totals[row] += ratio
+                own[row] = ratio * ratio
+            continue
+        for row in range(len(least)):
+            own[row] *= least[row]
         if not exact:
             for row in range(len(least)):
-                raised[row] = max(closeness[cluster, row] * least[row], 1e-307)
+                raised[row] = max(own[row], 1e-307)
             _power(raised, bits[_RAISED], power, spare[_SCALE], bits[_SCALE])
         for digit in range(digits - 1, -1, -1):
+            base = own if digit == digits - 1 else raised
             for row in range(len(least)):
-                ratio = closeness[cluster, row] * least[row]
-                value = ratio if digit == digits - 1 else raised[row]
-                raised[row] = value * value * (ratio if whole >> digit & 1 else 1.0)
+                raised[row] = base[row] * base[row] * (own[row] if whole >> digit & 1 else 1.0)
         for row in range(len(least)):
-            ratio = closeness[cluster, row] * least[row]
-            value = ratio if exact and not digits else raised[row]
-            totals[row] += value
-            closeness[cluster, row] = value * ratio if pull else value
+            totals[row] += raised[row]
+            own[row] *= raised[row]
 
 
 @kernel(fastmath={"contract"})
