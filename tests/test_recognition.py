@@ -132,3 +132,11 @@ def test_a_hashable_attrs_class_is_recognised_in_another_process(journal):
             [sys.executable, "-c", script], check=True, env=os.environ | {"PYTHONHASHSEED": salt}
         )
     assert mh.read_journal(journal).result.evaluations == 3
+
+
+def test_the_name_that_a_refusal_offers_to_trust_is_whole(run):
+    script = "P = {'a b': @}\nf = lambda x: P['a b']"
+    run(script, 1)
+    with pytest.raises(mh.JournalError, match=r"""trust=\["objective\.P\['a b'\]"\]"""):
+        run(script, 2)
+    assert run(script, 2, trust=["objective.P['a b']"]).evaluations == 5

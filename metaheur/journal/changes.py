@@ -67,7 +67,7 @@ def check_unchanged(
     paths = steady(old, "values", new, both=bool(edited))
     paths = [path for path in paths if not any(_lies_in(path, name) for name in trust)]
     if values := list(changes(old["values"], new["values"], paths)):
-        first = values[0].partition(" ")[0]
+        first = next(path for path in paths if old["values"].get(path) != new["values"].get(path))
         raise JournalError(
             f"{written} with other data or options: {listed(values)}. Name "
             f"another file or, if its scores still hold, pass trust=[{first!r}] to ignore a "
