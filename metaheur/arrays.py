@@ -22,6 +22,11 @@ PerRow: TypeAlias = float | Floats
 """One number for the whole population, or an array of shape `(n,)`."""
 
 
+def draw_seed() -> int:
+    """A seed from the operating system, short enough to retype and to survive JSON."""
+    return int(np.random.SeedSequence().generate_state(1)[0])
+
+
 def draw_below(limit: int | Integers, shape: int | tuple[int, ...], rng: Generator) -> Integers:
     """Uniform indices below `limit`. For a population, a third of the cost of `rng.integers`."""
     return (rng.random(shape) * limit).astype(np.intp)

@@ -184,14 +184,11 @@ def optimizer(name: str | Any, /, **options: Any) -> Optimizer:
 
     An optimizer itself, with no options, is returned as it is.
     """
-    built: Any = name
-    if isinstance(name, str) or registry().adapter(name) or options:
-        built = _build("optimizer", name, options)
-    elif isinstance(name, type) or not callable(getattr(name, "search", None)):
-        raise TypeError(
-            f"optimizer must be a name, or an object with a search method, not {name!r}"
-        )
-    return cast("Optimizer", built)
+    if not (options or isinstance(name, type)) and callable(getattr(name, "search", None)):
+        return cast("Optimizer", name)
+    if isinstance(name, str) or options or registry().adapter(name):
+        return cast("Optimizer", _build("optimizer", name, options))
+    raise TypeError(f"optimizer must be a name, or an object with a search method, not {name!r}")
 
 
 def problem(name: str | Any, /, **options: Any) -> Problem:

@@ -3,9 +3,10 @@
 from argparse import ArgumentParser, Namespace
 
 from metaheur import checks
+from metaheur.arrays import draw_seed
 from metaheur.cli import long_runs, naming
 from metaheur.engine.loop import optimize
-from metaheur.engine.settings import DEFAULT_OPTIMIZER, draw_seed
+from metaheur.engine.settings import DEFAULT_OPTIMIZER
 from metaheur.engine.signals import catching_signals
 from metaheur.errors import EvaluationError, Interrupted
 from metaheur.evaluation import Problem, Report

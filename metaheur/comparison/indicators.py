@@ -65,6 +65,7 @@ class Trials:
             finite, losses, np.where(losses < 0, low - span, high + span * (1 + behind))
         )
 
+    @functools.cached_property
     def digits(self) -> int:
         """How many significant digits tell the optimizers' medians apart."""
         medians = quartiles(self.losses)[1]

@@ -56,7 +56,7 @@ def study_page(study: Study) -> Page:
         columns = ["optimizer", "median", "q1", "q3", "mean_rank", "seconds"]
         page.table(
             _titled(own[columns + [n for n in ("failed", "infeasible") if own[n].any()]]),
-            dict.fromkeys(("median", "Q1", "Q3"), trials.digits()),
+            dict.fromkeys(("median", "Q1", "Q3"), trials.digits),
         )
         _pairs(page, pairs[pairs["problem"] == problem].tail(len(ranking.pairs)))
     _reproducing(page, study)

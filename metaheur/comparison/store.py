@@ -149,7 +149,7 @@ class Store:
 
 
 def read(path: FilePath) -> tuple[Plan, dict[Key, Cell]]:
-    """The latest plan, and those of its runs that have finished."""
+    """The latest plan, and every run that has finished, of that plan or an earlier one."""
     name = _named(path)
     resolved = Path(path).expanduser().resolve()
     with file.opened(resolved, name, file.STUDY) as connection, file.reading(name):
@@ -158,12 +158,7 @@ def read(path: FilePath) -> tuple[Plan, dict[Key, Cell]]:
         problems = {label: Terms(**terms) for label, terms in stored["problems"].items()}
         plan, cells = Plan(**stored | {"problems": problems}), _cells(connection)
         checks.number("alpha", plan.alpha, 0, 1)
-    seeds = set(plan.seeds)
-    return plan, {
-        key: cell
-        for key, cell in cells.items()
-        if key.problem in problems and key.optimizer in plan.optimizers and key.seed in seeds
-    }
+    return plan, cells
 
 
 def _named(path: FilePath) -> str:

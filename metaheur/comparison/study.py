@@ -89,7 +89,7 @@ class Study:
         """Problems by optimizers: each median, starred if no other is shown to beat it there."""
         table = {problem: [problem] for problem in self.trials}
         for row in self.summary().to_dict("records"):
-            text = spelled(row["median"], self.trials[row["problem"]].digits())
+            text = spelled(row["median"], self.trials[row["problem"]].digits)
             if not text and row["runs"]:
                 text = (
                     "failed" if row["failed"] else "infeasible" if row["infeasible"] else "infinite"
@@ -128,7 +128,7 @@ class Study:
         """The table that the method of this name returns, as text, markdown, latex, html or csv."""
         frame = getattr(self, checks.choice("table", name, {each: each for each in _TABLES}))()
         frame = frame.drop(columns="x") if name == "frame" else frame
-        most = max(each.digits() for each in self.trials.values())
+        most = max(each.digits for each in self.trials.values())
         digits = dict.fromkeys(("value", "q1", "median", "q3"), most)
         return tabulated(frame, checks.choice("style", style, {s: s for s in STYLES}), digits)
 

@@ -130,7 +130,7 @@ class Archive:
 
     def _extend(self, history: list[Improvement]) -> None:
         best = self.best
-        if best is None or (history and history[-1][0] == best.found):
+        if best is None or (history and history[-1].evaluations == best.found):
             return
         # One entry for each 2% more evaluations: about a thousand for a billion.
         if history and _step(history[-1].evaluations) == _step(best.found):

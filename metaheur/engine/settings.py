@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypedDict
 import numpy as np
 
 from metaheur import checks, registry
-from metaheur.arrays import Genomes
+from metaheur.arrays import Genomes, draw_seed
 from metaheur.encodings.interface import Encoding, candidates, example
 from metaheur.evaluation import Direction, Problem
 from metaheur.result import Result
@@ -149,11 +149,6 @@ def read_directions(directions: Iterable[str]) -> tuple[Direction, ...]:
     if isinstance(directions, str) or not (names := tuple(directions)):
         raise ValueError(f"directions must be a tuple, one for each objective, not {directions!r}")
     return tuple(checks.choice("direction", name, known) for name in names)
-
-
-def draw_seed() -> int:
-    """A seed from the operating system, short enough to retype and to survive JSON."""
-    return int(np.random.SeedSequence().generate_state(1)[0])
 
 
 def _read_trust(trust: object) -> frozenset[str]:

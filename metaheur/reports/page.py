@@ -3,10 +3,8 @@
 from __future__ import annotations
 
 import base64
-import io
 import platform
 import re
-import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from html import escape
@@ -155,18 +153,10 @@ def _shaded(counts: Sequence[int]) -> str:
 
 
 def _figure(figure: Figure, caption: str) -> str:
-    from matplotlib import pyplot, rc_context
+    from metaheur.reports.plots import rendered
 
-    drawing = io.BytesIO()
-    with (
-        rc_context({"svg.fonttype": "none", "svg.hashsalt": "metaheur"}),
-        warnings.catch_warnings(),
-    ):
-        warnings.filterwarnings("ignore", "Glyph .* missing")  # The browser's fonts draw the text.
-        figure.savefig(drawing, format="svg", metadata={"Date": None, "Creator": None})
-    pyplot.close(figure)
     # XML forbids these two characters, and a browser would draw nothing.
-    legal = re.sub("[\ufffe\uffff]", "\ufffd", drawing.getvalue().decode())
+    legal = re.sub("[\ufffe\uffff]", "\ufffd", rendered(figure, "svg").decode())
     source = f"data:image/svg+xml;base64,{base64.b64encode(legal.encode()).decode()}"
     caption = _text(caption)
     return (

@@ -4,6 +4,7 @@ import shlex
 from argparse import ArgumentParser, BooleanOptionalAction, Namespace
 from typing import Any
 
+from metaheur.arrays import draw_seed
 from metaheur_problems.commands import file_options
 from metaheur_problems.commands.kinds import KINDS
 
@@ -46,12 +47,10 @@ class FitCommand:
         file_options.configure(parser)
 
     def run(self, arguments: Namespace) -> int:
-        import numpy as np
-
         from metaheur_problems.commands.learning import fit
 
         if arguments.seed is None:
-            arguments.seed = int(np.random.SeedSequence().generate_state(1)[0])
+            arguments.seed = draw_seed()
         fit(arguments, self._command(arguments))
         return 0
 
