@@ -134,14 +134,14 @@ def memory(folder):
 
 def logged(x, seed):
     with Path(os.environ["SOAK_CALLS"]).open("a") as log:
-        log.write(f"{seed:10} {x[0]:+.12f}\n")
+        log.write(f"{seed:15} {x[0]:+.12f}\n")
     time.sleep(0.002)
     if seed % 50 == 0:
         raise ArithmeticError("the solver diverged")
     return sphere(x) + seed % 1000 / 1e4
 
 
-LINE_BYTES = 27
+LINE_BYTES = 32  # It divides a page. A kill can cut a write that crosses one.
 
 
 def soak_run(calls, **options):

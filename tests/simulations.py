@@ -34,13 +34,18 @@ def facts(result):
 
 
 def note(path, text):
-    """Append a line, in a way that any number of processes can, and that outlives a kill."""
+    """Append a line, in a way that any number of processes can, and that outlives a kill.
+
+    A kill can cut a write where it crosses a page, so each note marks its own start.
+    """
     with Path(path).open("a") as file:
-        file.write(f"{text}\n")
+        file.write(f"\0{text}\n")
 
 
 def notes(path):
-    return Path(path).read_text().splitlines() if Path(path).exists() else []
+    """The lines that were written whole."""
+    lines = Path(path).read_text().split("\n")[:-1] if Path(path).exists() else []
+    return [line.rpartition("\0")[2] for line in lines]
 
 
 def first_to(path):
