@@ -23,7 +23,7 @@ from metaheur.registry import optimizer, optimizers, problem, problems
 from metaheur.repeats import Seen
 from metaheur.result import Front, Improvement, Result
 from metaheur.scores import Scores, survivors
-from metaheur.search import Optimizer, Search, Task, advance, drive
+from metaheur.search import Optimizer, Relay, Search, Task, advance, drive
 
 __version__ = "0.3.0"
 
@@ -48,6 +48,7 @@ __all__ = [
     "PluginWarning",
     "Problem",
     "Real",
+    "Relay",
     "Report",
     "Result",
     "Run",

@@ -17,13 +17,19 @@ class Scores:
 
     Rows compare by one rule: a failed row (any NaN) comes last; then the smaller violation wins;
     then the lower objective or, with several, dominance and then crowding.
+
+    Attributes:
+        constrained: whether there is any constraint.
     """
 
-    __slots__ = ("constraints", "objectives")
+    __slots__ = ("_plain", "constrained", "constraints", "objectives")
 
     def __init__(self, objectives: Floats, constraints: Floats | None = None) -> None:
         self.objectives = objectives
         self.constraints = objectives[:, :0] if constraints is None else constraints
+        self.constrained = constraints is not None and constraints.shape[1] > 0
+        # With one objective and no constraints, NumPy's own order (NaN last) is the rule.
+        self._plain = not self.constrained and objectives.shape[1] == 1
 
     def __len__(self) -> int:
         return len(self.objectives)
@@ -41,11 +47,6 @@ class Scores:
             np.concatenate([part.objectives for part in parts]),
             np.concatenate([part.constraints for part in parts]) if parts[0].constrained else None,
         )
-
-    @property
-    def constrained(self) -> bool:
-        """Whether there is any constraint."""
-        return bool(self.constraints.shape[1])
 
     @property
     def values(self) -> Floats:
@@ -119,11 +120,6 @@ class Scores:
             np.where(taken, other.objectives, self.objectives),
             np.where(taken, other.constraints, self.constraints) if self.constrained else None,
         )
-
-    @property
-    def _plain(self) -> bool:
-        # With one objective and no constraints, NumPy's own order (NaN last) is the rule.
-        return self.objectives.shape[1] == 1 and not self.constraints.shape[1]
 
     def _keys(self) -> Floats:
         """The rule as sort keys of shape `(4, n)`, the most significant first."""

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import math
 from collections.abc import Generator as Coroutine
-from contextlib import closing
-from typing import TYPE_CHECKING, Protocol, TypeAlias
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any, Protocol, Self, TypeAlias
 
 import attrs
 import numpy as np
@@ -78,6 +78,38 @@ class Optimizer(Protocol):
         """
 
 
+class Relay:
+    """Another search, as a loop over its batches. Leaving the `with` block closes it::
+
+    with Relay(optimizer.search(task, rng)) as relay:
+        for genomes in relay:
+            relay.tell((yield genomes))
+    """
+
+    def __init__(self, search: Coroutine[Genomes, Scores, Any]) -> None:
+        self._search = search
+        self._scores: Scores | None = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._search.close()
+
+    def __iter__(self) -> Iterator[Genomes]:
+        genomes = next(self._search, None)
+        while genomes is not None:
+            self._scores = None
+            yield genomes
+            if self._scores is None:
+                raise ValueError("tell the relay each batch's scores before taking the next")
+            genomes = advance(self._search, self._scores)
+
+    def tell(self, scores: Scores) -> None:
+        """Give the scores of the batch at hand."""
+        self._scores = scores
+
+
 def drive(
     optimizer: Optimizer, task: Task, rng: Generator, share: float, starts: Genomes | None = None
 ) -> Coroutine[Genomes, Scores, Population | None]:
@@ -94,9 +126,8 @@ def drive(
         task, budget=budget, starts=task.starts if starts is None else starts, progress=0.0
     )
     best: Population | None = None
-    with closing(optimizer.search(inner, rng)) as search:
-        genomes = next(search, None)
-        while genomes is not None:
+    with Relay(optimizer.search(inner, rng)) as relay:
+        for genomes in relay:
             room = None if budget is None else round((1 - inner.progress) * budget)
             scores = yield genomes[:room]
             batch = np.array(genomes[:room]), scores
@@ -109,7 +140,7 @@ def drive(
                 inner.progress = (round(task.progress * task.budget) - before) / budget
             if inner.progress >= 1 or len(scores) < len(genomes):
                 break
-            genomes = advance(search, scores)
+            relay.tell(scores)
     return best
 
 

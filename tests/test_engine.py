@@ -173,6 +173,28 @@ def test_the_front_is_every_undominated_point_that_was_seen():
     assert result.x in result.front.x
 
 
+def test_a_large_front_is_the_same_whether_or_not_the_run_is_watched():
+    def run(**options):
+        trade = lambda x: np.column_stack([x[:, 0], x[:, 1] / 1e4 - x[:, 0]])  # noqa: E731
+        shared = {"objectives": 2, "vectorized": True, "budget": 4350, "seed": 0}
+        return mh.minimize(trade, BOX, "random", **shared, **options)
+
+    sizes = []
+    plain = run()
+    for watched in run(callback=lambda result: sizes.append(len(result.front.x))), run(patience=99):
+        np.testing.assert_array_equal(watched.front.x, plain.front.x)
+        assert watched.history == plain.history
+    assert 950 < max(sizes) <= 1000
+
+
+def test_with_several_objectives_history_follows_the_best_of_each_and_patience_the_front():
+    values = iter([(5, 5), (6, 6), (1, 9), (3, 7), (9, 0), (2, 8), (4, 8), (9, 9), (5, 5), (0, 0)])
+    single = mh.optimizer("random", population=1)
+    result = mh.minimize(lambda x: next(values), BOX, single, objectives=2, budget=10, patience=3)
+    assert result.history == ((1, (5, 5), 0), (3, (1, 5), 0), (5, (1, 0), 0))
+    assert (result.evaluations, result.stop_reason, len(result.front.x)) == (9, "patience", 5)
+
+
 def test_a_front_is_bounded_and_keeps_its_ends():
     objective = Counted(lambda x: (x, -x))
     result = mh.minimize(objective, mh.Real(0, 1), "random", objectives=2, budget=3000, seed=0)
@@ -237,6 +259,25 @@ def test_an_inner_failure_surfaces_with_the_outer_run(raised, surfaced):
         mh.optimize(Nested(failing), mh.optimizer("exhaustive", population=1))
     assert caught.value.result.evaluations == 2
     assert pickle.loads(pickle.dumps(caught.value)).result.x.shape == (2,)
+
+
+def test_a_relay_passes_scores_on_and_closes_its_search():
+    heard = []
+
+    def search():
+        try:
+            for size in (1, 2, 3):
+                heard.append((yield np.zeros((size, 1))))
+        finally:
+            heard.append("closed")
+
+    with mh.Relay(search()) as relay:
+        for genomes in relay:
+            relay.tell(len(genomes))
+    assert heard == [1, 2, 3, "closed"]
+    with pytest.raises(ValueError, match="tell the relay"), mh.Relay(search()) as relay:
+        list(relay)
+    assert heard[4:] == ["closed"]
 
 
 def test_drive_gives_each_search_its_share_and_its_own_progress():

@@ -42,6 +42,8 @@ class _Interval(Encoding):
         self._span = self._warp(self._ceiling + self._margin) - self._origin
         self._spans = np.full(len(self.low), self._span)
         self._divisor = np.where(self._span > 0, self._span, 1)
+        # Rounding keeps order, so if the cube's corners land inside the bounds, all points do.
+        self._overshoots = self.log or bool(self._margin or any(self.low + self._span > self.high))
 
     def __repr__(self) -> str:
         low, high = (
@@ -94,7 +96,7 @@ class _Interval(Encoding):
     def from_unit(self, points: Floats) -> Genomes:
         values = points.clip(0.0, 1.0) * self._span
         values += self._origin
-        return self._clip(np.exp(values) if self.log else values)
+        return self._clip(np.exp(values) if self.log else values) if self._overshoots else values
 
     def decode(self, genomes: Genomes) -> Any:
         return (genomes[:, 0] if self.size is None else genomes).copy()

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import operator
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,29 +16,28 @@ from metaheur.result import Improvement
 from metaheur.scores import Scores
 
 MAX_FRONT = 1000
-_THINNED_FRONT = 900  # Room is left, so that few batches have to thin it.
+_THINNED_FRONT = 900
 _HISTORY_STEP = math.log(1.02)
 
 
-class Best(NamedTuple):
-    """The least infeasible rows that nothing dominates: one row, with one objective."""
+class Lead(NamedTuple):
+    """The least violation, the best of each objective at it, and when either last improved."""
+
+    violation: float
+    ideal: tuple[float, ...]
+    evaluations: int
+
+
+class Rows(NamedTuple):
+    """Evaluations in order, each with its number, counted from 1."""
 
     genomes: Genomes
     objectives: Floats
     artifacts: NDArray[np.object_]
-    ideal: tuple[float, ...]
-    """The best of each objective."""
-    violation: float
-    found: int
-    """The number of the evaluation that last improved them, counted from 1."""
+    numbers: Integers
 
-    def only(self, rows: Integers) -> Best:
-        """The same, with just these rows."""
-        return self._replace(
-            genomes=self.genomes.take(rows, axis=0),
-            objectives=self.objectives.take(rows, axis=0),
-            artifacts=self.artifacts.take(rows),
-        )
+    def only(self, rows: Integers) -> Rows:
+        return Rows._make(each.take(rows, axis=0) for each in self)
 
     def compromise(self) -> int:
         """The row nearest to the best of each objective, once each is scaled to its range."""
@@ -51,12 +50,19 @@ class Best(NamedTuple):
 
 
 class Archive:
-    """What it holds depends on the batches alone, not on the pieces in which they arrive."""
+    """The least infeasible rows that nothing dominates: one row, with one objective.
+
+    A front is sorted out only when it is read or `MAX_FRONT` rows have come. What it holds depends
+    on the batches alone: not on the pieces in which they arrive, nor on when it is read.
+    """
 
     def __init__(self, signs: Floats) -> None:
-        self.best: Best | None = None
+        self.lead: Lead | None = None
         self._signs: list[float] = signs.tolist()
         self._history: list[Improvement] = []
+        self._parts: list[Rows] = []
+        self._sorted_out = True
+        self._arrivals = self._last_joined = 0
 
     def add(
         self, genomes: Genomes, scores: Scores, artifacts: Sequence[Any] | None, before: int
@@ -66,34 +72,45 @@ class Archive:
             self._add_to_front(genomes, scores, artifacts, before)
             return
         row = scores.best()
-        rows, best = slice(row, row + 1), self.best
         value = scores.objectives.item(row, 0)
         violation = scores.violation.item(row) if scores.constrained else 0.0
         if math.isnan(value) or math.isnan(violation):
             return
-        if best is None or (violation, value) < (best.violation, best.ideal[0]):
-            self.best = Best(
-                genomes[rows],
-                scores.objectives[rows].copy(),
-                _chosen(artifacts, (row,)),
-                (value,),
-                violation,
-                before + row + 1,
-            )
+        lead = Lead(violation, (value,), before + row + 1)
+        if self.lead is None or lead < self.lead:
+            self._parts = [_chosen(genomes, scores, artifacts, before, np.array([row]))]
+            self.lead = lead
 
     def inherit(self, genomes: Genomes, scores: Scores, artifacts: Sequence[Any] | None) -> None:
         """Begin from rows that another run has evaluated."""
-        self.add(genomes, scores, artifacts, 0)
-        self.best = self.best and self.best._replace(found=0)
+        self.add(genomes, scores, artifacts, -len(genomes))
+        self.lead = self.lead and self.lead._replace(evaluations=0)
         self.end_batch()
 
     def end_batch(self) -> None:
-        """Note the batch's improvement, and thin a front that has outgrown `MAX_FRONT`."""
+        """Note the batch's improvement, and keep the front within bounds."""
         self._extend(self._history)
-        best = self.best
-        if best is not None and len(best.genomes) > MAX_FRONT:
-            room = pareto.crowding(best.objectives)
-            self.best = best.only(np.sort(np.argsort(-room, kind="stable")[:_THINNED_FRONT]))
+        if self._arrivals >= MAX_FRONT:
+            self.settle()
+
+    def best(self) -> Rows | None:
+        """The rows so far: the least crowded, if there are more than `MAX_FRONT`."""
+        self._sort_out()
+        if not self._parts or len(self._parts[0].genomes) <= MAX_FRONT:
+            return self._parts[0] if self._parts else None
+        room = pareto.crowding(self._parts[0].objectives)
+        return self._parts[0].only(np.sort(np.argsort(-room, kind="stable")[:_THINNED_FRONT]))
+
+    def settle(self) -> Rows | None:
+        """Forget all but `best()`, and return that."""
+        if (best := self.best()) is not None:
+            self._parts, self._arrivals = [best], 0
+        return best
+
+    def last_change(self) -> int:
+        """The number of the last evaluation to have been among the best, or 0."""
+        self._sort_out()
+        return max(self._last_joined, self.lead.evaluations if self.lead else 0)
 
     def history(self) -> tuple[Improvement, ...]:
         """The improvements so far, with that of a batch that is still under way."""
@@ -104,47 +121,54 @@ class Archive:
     def _add_to_front(
         self, genomes: Genomes, scores: Scores, artifacts: Sequence[Any] | None, before: int
     ) -> None:
-        old, violations = self.best, scores.violation
+        lead, violations = self.lead, scores.violation
         violation = float(np.fmin.reduce(violations))
-        if math.isnan(violation) or (old is not None and violation > old.violation):
+        if math.isnan(violation) or (lead is not None and violation > lead.violation):
             return
-        if old is None or violation < old.violation:
-            old = Best(genomes[:0], scores.objectives[:0], _chosen(None, ()), (), violation, 0)
-        (rows,) = (violations == violation).nonzero()
-        objectives = np.concatenate((old.objectives, scores.objectives.take(rows, axis=0)))
-        (kept,) = pareto.nondominated(objectives).nonzero()
-        stayed = kept[: kept.searchsorted(len(old.genomes))]
-        if len(stayed) < len(kept):
-            joined, objectives = (
-                rows[kept[len(stayed) :] - len(old.genomes)],
-                objectives.take(kept, 0),
-            )
-            self.best = Best(
-                np.concatenate((old.genomes.take(stayed, axis=0), genomes.take(joined, axis=0))),
-                objectives,
-                np.concatenate((old.artifacts.take(stayed), _chosen(artifacts, joined.tolist()))),
-                tuple(each.item(each.argmin()) for each in objectives.T),
-                violation,
-                before + int(joined[-1]) + 1,
-            )
+        new = _chosen(genomes, scores, artifacts, before, (violations == violation).nonzero()[0])
+        if lead is None or violation < lead.violation:
+            lead = Lead(violation, tuple(new.objectives[0].tolist()), new.numbers.item(0))
+            self._parts, self._arrivals = [], 0
+        ideal, found = list(lead.ideal), lead.evaluations
+        for column, row in enumerate(new.objectives.argmin(axis=0).tolist()):
+            if (value := new.objectives.item(row, column)) < ideal[column]:
+                ideal[column], found = value, max(found, new.numbers.item(row))
+        self._sorted_out = False
+        self._parts.append(new)
+        self._arrivals += len(new.genomes)
+        self.lead = Lead(violation, tuple(ideal), found)
+        if artifacts is not None:  # They may be large.
+            self._sort_out()
+
+    def _sort_out(self) -> None:
+        if not self._sorted_out:
+            rows = Rows(*map(np.concatenate, zip(*self._parts, strict=True)))
+            rows = rows.only(pareto.nondominated(rows.objectives).nonzero()[0])
+            self._last_joined = max(self._last_joined, rows.numbers.item(-1))
+            self._parts, self._sorted_out = [rows], True
 
     def _extend(self, history: list[Improvement]) -> None:
-        best = self.best
-        if best is None or (history and history[-1].evaluations == best.found):
+        lead = self.lead
+        if lead is None or (history and history[-1].evaluations == lead.evaluations):
             return
         # One entry for each 2% more evaluations: about a thousand for a billion.
-        if history and _step(history[-1].evaluations) == _step(best.found):
+        if history and _step(history[-1].evaluations) == _step(lead.evaluations):
             history.pop()
-        values = tuple(map(operator.mul, best.ideal, self._signs))
+        values = tuple(map(operator.mul, lead.ideal, self._signs))
         history.append(
-            Improvement(best.found, values[0] if len(values) == 1 else values, best.violation)
+            Improvement(lead.evaluations, values[0] if len(values) == 1 else values, lead.violation)
         )
 
 
-def _chosen(artifacts: Sequence[Any] | None, rows: Collection[int]) -> NDArray[np.object_]:
-    if artifacts is None:
-        return np.empty(len(rows), dtype=object)
-    return np.fromiter((artifacts[row] for row in rows), object, len(rows))
+def _chosen(
+    genomes: Genomes, scores: Scores, artifacts: Sequence[Any] | None, before: int, rows: Integers
+) -> Rows:
+    kept = np.empty(len(rows), dtype=object)
+    if artifacts is not None:
+        kept = np.fromiter((artifacts[row] for row in rows.tolist()), object, len(rows))
+    return Rows(
+        genomes.take(rows, axis=0), scores.objectives.take(rows, axis=0), kept, rows + (before + 1)
+    )
 
 
 def _step(evaluations: int) -> int:

@@ -13,11 +13,9 @@ from metaheur.evaluation import Context, Problem
 
 def remake_artifacts(engine: Engine, problem: Problem) -> None:
     """Evaluate once more, with its own seeds, each best row whose artifact was not stored."""
-    archive = engine.tally.archive
-    if (best := archive.best) is None:
+    if (best := engine.tally.archive.settle()) is None:
         return
-    artifacts = best.artifacts.copy()
-    for row, lost in enumerate(artifacts):
+    for row, lost in enumerate(best.artifacts):
         if not isinstance(lost, Unstored):
             continue
         genomes = best.genomes[row : row + 1]
@@ -28,7 +26,7 @@ def remake_artifacts(engine: Engine, problem: Problem) -> None:
         piece = engine.read(outcome.evaluation, lost.number, genomes)
         same = np.allclose(piece.scores.objectives, best.objectives[row], rtol=1e-9, atol=0)
         if same and piece.artifacts is not None:
-            artifacts[row] = piece.artifacts[0]
+            best.artifacts[row] = piece.artifacts[0]
         else:
             warnings.warn(
                 "the best candidate's artifact is left out: it is not plain data, and evaluating "
@@ -37,4 +35,3 @@ def remake_artifacts(engine: Engine, problem: Problem) -> None:
                 JournalWarning,
                 stacklevel=2,
             )
-    archive.best = best._replace(artifacts=artifacts)

@@ -14,7 +14,7 @@ from metaheur.engine.cache import Cache
 from metaheur.engine.pieces import widened
 from metaheur.result import StopReason
 from metaheur.scores import Population, Scores
-from metaheur.search import Optimizer, Search, Task, advance
+from metaheur.search import Optimizer, Relay, Search, Task, advance
 
 if TYPE_CHECKING:
     from numpy.random import Generator
@@ -163,11 +163,7 @@ class Proposer:
         self._cache = Cache(self.task.objectives) if chosen is None else chosen
         scores = yield starts
         self.task.starts = starts[scores.order()]
-        try:
-            genomes = next(search, None)
-            while genomes is not None:
-                scores = yield genomes
+        with Relay(search) as relay:
+            for genomes in relay:
+                relay.tell((yield genomes))
                 self._cache = chosen
-                genomes = advance(search, scores)
-        finally:
-            search.close()

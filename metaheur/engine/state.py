@@ -56,8 +56,8 @@ class Engine:
         self.stop_reason: StopReason | None = None
         self.under_way = False
         self._resumed_at = tally.evaluations
-        self._unreviewed = tally.evaluations > 0 or tally.archive.best is not None
-        self._constraints = None if tally.archive.best is None else proposer.task.constraints
+        self._unreviewed = tally.evaluations > 0 or tally.archive.lead is not None
+        self._constraints = None if tally.archive.lead is None else proposer.task.constraints
         now = perf_counter()
         self._begun = now - (0 if journal is None else journal.seconds)
         self._ended = math.inf
@@ -180,7 +180,7 @@ class Engine:
 
     def outcome(self) -> Result:
         """The result, unless the run has ended without a single score."""
-        if self.stop_reason and self.tally.archive.best is None:
+        if self.stop_reason and self.tally.archive.lead is None:
             first = self.tally.first_error
             cause = "each gave a NaN" if first is None else f"the first with\n\n{first}"
             failed = f"all {self.evaluations:,} evaluations failed: {cause}"
@@ -208,20 +208,19 @@ class Engine:
 
     @property
     def _since_improvement(self) -> int:
-        best = self.tally.archive.best
-        return self.tally.evaluations - (0 if best is None else best.found)
+        return self.tally.evaluations - self.tally.archive.last_change()
 
     def _limit_reached(self) -> StopReason | None:
         tally, target, patience = self.tally, self.settings.target, self.settings.patience
-        best = tally.archive.best
-        if target is not None and best is not None and best.violation == 0:  # noqa: SIM102
-            if best.ideal[0] <= target * tally.signs[0]:
+        lead = tally.archive.lead
+        if target is not None and lead is not None and lead.violation == 0:  # noqa: SIM102
+            if lead.ideal[0] <= target * tally.signs[0]:
                 return "target"
         if tally.evaluations == self.budget:
             return "budget"
         if patience is not None and self._since_improvement >= patience:
             return "patience"
-        if best is None and not len(self.proposer.pending):
+        if lead is None and not len(self.proposer.pending):
             most = MAX_OPENING_NANS if tally.first_error is None else MAX_OPENING_ERRORS
             if tally.evaluations - self._resumed_at >= most:
                 return "error"

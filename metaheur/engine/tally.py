@@ -66,7 +66,7 @@ class Tally:
         notes: Iterable[str] = (),
     ) -> Result:
         """The run so far."""
-        best = self.archive.best
+        best, lead = self.archive.best(), self.archive.lead
         x = front = artifact = None
         values = np.full(len(self.signs), np.nan)
         if best is not None:
@@ -85,8 +85,8 @@ class Tally:
         return Result(
             x=x,
             value=values if len(values) > 1 else float(values[0]),
-            feasible=best is not None and best.violation == 0,
-            violation=math.nan if best is None else best.violation,
+            feasible=lead is not None and lead.violation == 0,
+            violation=math.nan if lead is None else lead.violation,
             evaluations=self.evaluations,
             failures=self.failures,
             stop_reason=stop_reason,

@@ -1,7 +1,6 @@
 """The unit-cube view of an encoding, for the optimizers that do arithmetic on points."""
 
 from collections.abc import Generator as Coroutine
-from contextlib import closing
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -13,11 +12,11 @@ from metaheur import (
     Encoding,
     Integer,
     Real,
+    Relay,
     Scores,
     Search,
     Space,
     Task,
-    advance,
 )
 from metaheur.arrays import Floats, Genomes, Mask
 
@@ -92,16 +91,16 @@ class Cube:
 
     def relay(self, search: PointSearch) -> Search:
         """Run a search of points as one of genomes."""
-        with closing(search):
-            points = next(search)
-            genomes = self.genomes(points)
-            if self.task.starts is not None:
-                # Rounding would turn a starting point into a new one, to be evaluated again.
-                given = self.task.starts[: len(points)]
-                (same,) = (self.points(given) == points[: len(given)]).all(axis=1).nonzero()
-                genomes[same] = given[same]
-            while (following := advance(search, (yield genomes))) is not None:
-                genomes = self.genomes(following)
+        starts = self.task.starts
+        with Relay(search) as relay:
+            for points in relay:
+                genomes = self.genomes(points)
+                if starts is not None:
+                    # Rounding would turn a starting point into a new one, to be evaluated again.
+                    given, starts = starts[: len(points)], None
+                    (same,) = (self.points(given) == points[: len(given)]).all(axis=1).nonzero()
+                    genomes[same] = given[same]
+                relay.tell((yield genomes))
 
 
 def along_each_axis(centre: Floats, places: Floats) -> Floats:

@@ -20,6 +20,7 @@ Attraction: TypeAlias = Callable[[Floats, Floats], Integers]
 """From the points, best first, and a uniform draw for each: the row that each steps towards."""
 
 _FEWEST, _SLOTS, _GENERATIONS = 8, 5, 16
+_ONE = np.ones(()).view(np.uint64)  # Read so, the bits of a negative float are above 1's too.
 
 
 @attrs.frozen(kw_only=True)
@@ -142,7 +143,7 @@ def _draws(n: int, size: int, rng: Generator) -> Iterator[tuple[NDArray[Any], ..
 
 def _bounce(trials: Floats, points: Floats) -> None:
     """Where a step crosses a bound, go half of the way to it instead."""
-    (beyond,) = ((trials < 0.0) | (trials > 1.0)).ravel().nonzero()
+    (beyond,) = (trials.ravel().view(np.uint64) > _ONE).nonzero()
     if len(beyond):
         trials.put(beyond, (points.take(beyond) + (trials.take(beyond) > 0.0)) * 0.5)
 

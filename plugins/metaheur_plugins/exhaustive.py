@@ -1,5 +1,6 @@
 """Exhaustive search: the EGFNM paper's "binary-allocated" check, for any finite encoding."""
 
+from collections.abc import Iterable
 from itertools import count
 
 import attrs
@@ -7,7 +8,7 @@ import numpy as np
 from numpy.random import Generator
 
 from metaheur import Search, Task
-from metaheur.arrays import Integers
+from metaheur.arrays import Genomes
 from metaheur_plugins.limits import population_of
 
 
@@ -22,13 +23,15 @@ class Exhaustive:
     population: int | None = attrs.field(default=None, validator=population_of(1))
 
     def search(self, task: Task, rng: Generator) -> Search:
-        levels = task.encoding.levels
-        if levels is None:
+        if task.encoding.levels is None:
             raise ValueError(f"exhaustive search needs a finite encoding, not {task.encoding!r}")
-        return _count_through(task, levels, self.population or task.population())
+        return count_through(task, self.population or task.population())
 
 
-def _count_through(task: Task, levels: Integers, n: int) -> Search:
+def count_through(task: Task, n: int, evaluated: Iterable[bytes] = ()) -> Search:
+    """Every genome but the starting points and those whose `keys` are `evaluated`."""
+    levels = np.asarray(task.encoding.levels)
+    skipped = {*evaluated, *(() if task.starts is None else keys(task.starts))}
     for first in count(0, n):
         numbers = np.arange(first, first + n)
         digits = np.zeros((n, len(levels)), dtype=np.int64)
@@ -38,8 +41,11 @@ def _count_through(task: Task, levels: Integers, n: int) -> Search:
                 break
         # A number with something left over lies beyond the last genome.
         genomes = task.encoding.from_digits(digits[numbers == 0])
-        for start in () if task.starts is None else task.starts:  # These have been evaluated.
-            genomes = genomes[(genomes != start).any(axis=1)]
-        yield genomes
+        yield genomes[[key not in skipped for key in keys(genomes)]] if skipped else genomes
         if numbers.any():
             return
+
+
+def keys(genomes: Genomes) -> Iterable[bytes]:
+    """For each row, bytes that are equal exactly when the rows are."""
+    return map(np.ndarray.tobytes, genomes + genomes.dtype.type(0))  # So -0.0 is 0.0.

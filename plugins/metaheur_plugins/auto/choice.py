@@ -1,11 +1,9 @@
 """Which methods suit a task."""
 
-from contextlib import closing
-
 import attrs
 from numpy.random import Generator
 
-from metaheur import Search, Task, advance
+from metaheur import Relay, Search, Task
 from metaheur.arrays import combinations
 from metaheur_plugins.auto.continuous import RealVariables
 from metaheur_plugins.auto.small_spaces import each_once
@@ -35,12 +33,10 @@ class Auto:
 
     def _in_batches(self, task: Task, batch: int, rng: Generator) -> Search:
         own = attrs.evolve(task, batch=batch)
-        with closing(self._chosen(own, rng)) as search:
-            genomes = next(search, None)
-            while genomes is not None:
-                scores = yield genomes
+        with Relay(self._chosen(own, rng)) as relay:
+            for genomes in relay:
+                relay.tell((yield genomes))
                 own.budget, own.progress = task.budget, task.progress
-                genomes = advance(search, scores)
 
     def _chosen(self, task: Task, rng: Generator) -> Search:
         genomes = combinations(task.encoding.levels)

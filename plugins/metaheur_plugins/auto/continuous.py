@@ -4,11 +4,11 @@ from collections.abc import Callable
 from collections.abc import Generator as Coroutine
 
 import attrs
-import numpy as np
 from numpy.random import Generator
 
 from metaheur import Scores, Search, Task
 from metaheur.arrays import Floats
+from metaheur_plugins.auto import noise
 from metaheur_plugins.auto.coordinates import sweep
 from metaheur_plugins.auto.ledger import Ledger
 from metaheur_plugins.auto.nearby import around, refine
@@ -52,7 +52,7 @@ class _Portfolio:
     def search(self, note: Callable[[str], object]) -> PointSearch:
         ledger = self._ledger
         middle, anchored = yield from self._survey()
-        noisy = yield from self._is_noisy(middle)
+        noisy = yield from noise.by_twin(ledger, middle, self._scale.spread)
         probing = self._size <= min(MOST_PROBED, ledger.left / 1.5) and self._scale.spread > 0
         probing = probing and not (noisy or self._cube.task.constraints)
         if probing:
@@ -96,23 +96,6 @@ class _Portfolio:
             near = yield from ledger.evaluate("survey", around(self._cube, ledger.best, self._rng))
             self._scale = Scale.of(near.values)
         return middle, given or sparse
-
-    def _is_noisy(self, middle: Floats) -> Coroutine[Floats, Scores, bool]:
-        """Whether one point scores differently twice.
-
-        Its twin, a hair's breadth away, is tried first, so that a smooth objective never sees a
-        repeat. The `middle` goes with it, since in many variables that beats any sample.
-        """
-        ledger = self._ledger
-        first, twin = ledger.record.value, ledger.best * (1 - 1e-13)
-        rounding = 1e-9 * self._scale.spread + 1e-14 * abs(first)
-        second = (yield from ledger.evaluate("survey", np.array([twin, middle]))).values.item(0)
-        if not abs(second - first) > rounding:
-            return False
-        return (
-            abs((yield from ledger.evaluate("survey", twin[None])).values.item() - second)
-            > rounding
-        )
 
     def _average_out(self, mean: Floats) -> PointSearch:
         """Differences and records mislead under noise, but a large population's mean does not."""

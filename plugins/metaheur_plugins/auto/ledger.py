@@ -4,12 +4,11 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Callable
 from collections.abc import Generator as Coroutine
-from contextlib import closing
 from typing import Any
 
 import numpy as np
 
-from metaheur import Scores, Search, Task, advance
+from metaheur import Relay, Scores, Search, Task
 from metaheur.arrays import Genomes
 from metaheur_plugins.standing import Standing
 
@@ -77,16 +76,14 @@ class Ledger:
         It has stalled after `patience` evaluations without improving, and half of those before.
         """
         begun, improved, own = self.costs[method], 0, Standing()
-        with closing(search):
-            rows = next(search, None)
-            while rows is not None:
-                scores = yield from self.evaluate(method, rows)
+        with Relay(search) as relay:
+            for rows in relay:
+                relay.tell(scores := (yield from self.evaluate(method, rows)))
                 spent = self.costs[method] - begun
                 if patience < math.inf and (found := Standing.of(scores, scores.best())) < own:
                     improved, own = spent, found
                 if spent >= min(limit, 1.5 * improved + patience):
                     return
-                rows = advance(search, scores)
 
 
 class _Queue:

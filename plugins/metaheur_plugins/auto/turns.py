@@ -1,7 +1,6 @@
 """`auto` on discrete, mixed and constrained tasks: each method runs for as long as it improves."""
 
 import math
-from collections.abc import Generator as Coroutine
 from itertools import count
 
 import attrs
@@ -13,7 +12,6 @@ from metaheur import (
     Categorical,
     Encoding,
     Optimizer,
-    Scores,
     Search,
     Task,
     drive,
@@ -21,6 +19,7 @@ from metaheur import (
 )
 from metaheur.arrays import Genomes
 from metaheur_plugins.annealing import Annealing
+from metaheur_plugins.auto import noise
 from metaheur_plugins.auto.continuous import RealVariables
 from metaheur_plugins.auto.ledger import Ledger
 from metaheur_plugins.auto.nearby import Nearby
@@ -55,8 +54,10 @@ class Turns:
 
     def on_anything(self) -> Search:
         """By the encoding's own moves."""
-        population = self._task.population()
-        if (yield from self._opens_noisy()):
+        task, ledger, population = self._task, self._ledger, self._task.population()
+        surveyed = task.filled(int(min(max(ledger.left / 4, 1), 10)))
+        yield from ledger.evaluate("survey", task.start(surveyed, self._rng))
+        if (yield from noise.by_repeat(ledger, task, self._rng)):
             self._task.note("auto: the objective is noisy, so a genetic algorithm runs alone")
             while True:
                 yield from self._turn(GA(), fresh=True)
@@ -78,18 +79,6 @@ class Turns:
             yield from self._turn(ga, fresh=True, wait=30 * population, share=0.9)
             yield from self._polish()
             yield from self._turn(Annealing(), share=0.7)
-
-    def _opens_noisy(self) -> Coroutine[Genomes, Scores, bool]:
-        """Sample a few genomes, and tell whether the best scores differently a second time."""
-        task, ledger = self._task, self._ledger
-        n = task.filled(int(min(max(ledger.left / 4, 1), 10)))
-        yield from ledger.evaluate("survey", task.start(n, self._rng))
-        first = ledger.record.value
-        again = task.encoding.sample(task.filled(1), self._rng)
-        again[0] = ledger.best
-        return abs(
-            (yield from ledger.evaluate("survey", again)).values.item(0) - first
-        ) > 1e-9 * abs(first)
 
     def _polish(self) -> Search:
         """Search the real variables with the others held still."""
