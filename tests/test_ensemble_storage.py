@@ -16,11 +16,13 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 from sklearn.svm import LinearSVC
+from sklearn.tree import ExtraTreeClassifier
 
 from metaheur_problems.ensemble import BalancedEnsembleClassifier, EGFNMClassifier
 from metaheur_problems.ensemble.flattening import flattened
-from metaheur_problems.ensemble.members import tanh_net, trained
+from metaheur_problems.ensemble.plain_models import ACTIVATIONS, Trees
 from metaheur_problems.ensemble.pool import default_pool
+from metaheur_problems.ensemble.training import tanh_net, trained
 from strategies import rngs
 from test_ensembles import QUICK, Memorizer, patients
 
@@ -161,3 +163,24 @@ def test_a_cut_or_corrupted_file_is_refused(tmp_path):
         (tmp_path / "model").write_bytes(content)
         with pytest.raises(ValueError, match=r"cut short|damaged"):
             EGFNMClassifier.load(tmp_path / "model")
+
+
+@settings(max_examples=15)
+@given(st.lists(st.integers(1, 300), min_size=1, max_size=4), st.integers(0, 1100), rngs)
+def test_small_and_large_trees_joined_as_one_give_the_mean_of_scikit_learns(sizes, rows, rng):
+    inputs, codes = rng.normal(size=(1100, 3)).astype(np.float32), np.arange(1100) % 3
+    trees = [
+        ExtraTreeClassifier(max_leaf_nodes=size + 1, random_state=size).fit(inputs, codes)
+        for size in sizes
+    ]
+    # Rows as near to the thresholds as float32 comes, which is on either side.
+    inputs[::2] = rng.choice(trees[0].tree_.threshold, (550, 1))
+    joined = Trees.mean([flattened(tree, inputs) for tree in trees])
+    expected = np.mean([tree.predict_proba(inputs) for tree in trees], axis=0)
+    np.testing.assert_allclose(joined.predict_proba(inputs[:rows]), expected[:rows], atol=1e-12)
+
+
+@given(st.lists(st.floats(-1e300, 0), min_size=1))
+def test_the_kernel_models_exponential_is_numpys(values):
+    found = ACTIVATIONS["exp"](np.array([values]))
+    np.testing.assert_allclose(found, np.exp([values]), rtol=0, atol=1e-13)

@@ -145,7 +145,7 @@ def test_the_fewest_rare_rows_fit_and_fewer_are_refused_with_the_number(make):
     ],
 )
 def test_bad_options_are_refused_before_any_training(make, options, message, monkeypatch):
-    monkeypatch.setattr("metaheur_problems.ensemble.members.deepcopy", None)
+    monkeypatch.setattr("metaheur_problems.ensemble.training.deepcopy", None)
     with pytest.raises(ValueError, match=message):
         make(**options).fit(*patients())
 

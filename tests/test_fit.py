@@ -4,6 +4,7 @@ import json
 import shlex
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -219,15 +220,18 @@ def test_a_page_that_fails_costs_neither_the_model_nor_the_results(capsys, monke
     assert (load_model("model")[1].target, (folder / "page").exists()) == ("state", False)
 
 
-def test_opening_rules_imports_no_ensemble_and_no_plots(fit):
+def test_opening_a_model_imports_neither_scikit_learn_nor_plots(fit):
     fit(patients(), "--out", "model")
-    program = """
+    ensemble = Path(__file__).parent / "fixtures/ensemble-v1-BalancedEnsembleClassifier.zip"
+    program = f"""
 import sys
 import metaheur_problems.commands.fitting
-assert not {"pandas", "sklearn"} & set(sys.modules)
-from metaheur_problems.commands.models import load_predictor
+assert not {{"pandas", "sklearn"}} & set(sys.modules)
+from metaheur_problems.commands.models import open_model
 import metaheur_problems.commands.answers
-load_predictor("model")
-assert not {"matplotlib", "sklearn", "metaheur_problems.ensemble"} & set(sys.modules)
+open_model("model")
+assert "metaheur_problems.ensemble" not in sys.modules
+open_model({str(ensemble)!r})
+assert not {{"matplotlib", "sklearn"}} & set(sys.modules)
 """
     subprocess.run([sys.executable, "-c", program], check=True)

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import metaheur as mh
-from metaheur_problems.tables.features import learn_features, read_features
+from metaheur_problems.tables.features import learn_features, read_features, read_with_blanks
 from metaheur_problems.tables.reader import read_table
 from metaheur_problems.tables.splits import split_rows
 from strategies import rngs
@@ -124,5 +124,8 @@ def test_columns_read_together_are_what_each_gives_alone(order, rng):
     ]
     frame = pd.DataFrame(dict(zip("vwxyz", columns, strict=True)))
     features = learn_features(frame)
-    alone = [each.read(frame[each.name]) for each in features]
-    np.testing.assert_array_equal(read_features(features, frame.iloc[:, order]), alone)
+    alone = [np.nan_to_num(each.read(frame[each.name]), nan=each.fill) for each in features]
+    values, blanks = read_with_blanks(features, frame.iloc[:, order])
+    np.testing.assert_array_equal(values, alone)
+    expected = {place: np.isnan(gaps).tolist() for place in (2, 4) if np.isnan(gaps).any()}
+    assert {place: empty.tolist() for place, empty in blanks.items()} == expected

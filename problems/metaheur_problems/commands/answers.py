@@ -22,7 +22,7 @@ from metaheur.arrays import Floats, Integers
 from metaheur.files import check_writable, replacing
 from metaheur.reports.terminal import complain, plain, say, say_json
 from metaheur_problems.commands import file_options
-from metaheur_problems.commands.models import load_predictor
+from metaheur_problems.commands.models import open_model
 from metaheur_problems.fuzzy.explanation import deciding_rules
 from metaheur_problems.fuzzy.rules import RuleModel, in_blocks
 from metaheur_problems.tables.document import reading as reading_model
@@ -33,7 +33,8 @@ from metaheur_problems.tables.names import name_key
 from metaheur_problems.tables.sources import open_table
 
 if TYPE_CHECKING:
-    from metaheur_problems.ensemble.estimator import EnsembleClassifier
+    from metaheur_problems.ensemble.model import Ensemble
+    from metaheur_problems.tables.document import Saved
 
 T = TypeVar("T")
 
@@ -52,14 +53,13 @@ def predict(arguments: Namespace) -> None:
     """Do what the command line says."""
     if arguments.out is not None:
         _check_out(arguments)
-    predictor, named, record = load_predictor(arguments.model)
-    model = predictor if isinstance(predictor, RuleModel) else predictor.model_
+    saved, record = open_model(arguments.model)
+    model, features = saved.model, saved.model.features
     if arguments.rule and not isinstance(model, RuleModel):
         raise ValueError(f"{arguments.model} is an ensemble, which has no rules; leave out --rule")
-    features = model.features if isinstance(model, RuleModel) else model.inputs.features
     names = [each.name for each in features]
     with reading_model(Path(arguments.model)):
-        layout = Layout(names, headed=named) if record is None else Layout(**record.layout)
+        layout = Layout(names, headed=saved.named) if record is None else Layout(**record.layout)
     reading = file_options.reading(arguments)
     reading = attrs.evolve(reading, missing=(*layout.missing, *reading.missing))
     classes, as_json = model.classes, arguments.json and arguments.out is None
@@ -80,7 +80,7 @@ def predict(arguments: Namespace) -> None:
         out.write(b'{"predictions": [' if as_json else _header(grid, classes, arguments.rule))
         with _ahead((block, rows.read(block)) for block in _blocks(grid)) as blocks:
             for block, frame in blocks:
-                answers = _answers(predictor, frame, arguments.rule)
+                answers = _answers(saved, frame, arguments.rule)
                 if as_json:
                     out.write(b", " * int(counts.any()) + _json(block, answers, classes))
                 else:
@@ -146,8 +146,9 @@ def _ahead(items: Iterator[T]) -> Iterator[Iterator[T]]:
 
 
 def _answers(
-    model: "RuleModel | EnsembleClassifier", frame: pd.DataFrame, with_rules: bool
+    saved: "Saved[RuleModel | Ensemble]", frame: pd.DataFrame, with_rules: bool
 ) -> Answers:
+    model = saved.model
     if isinstance(model, RuleModel):
         values = model.read(frame)
         probabilities = in_blocks(model.probabilities, values)
@@ -155,10 +156,9 @@ def _answers(
         return Answers(
             codes, probabilities, deciding_rules(model, values, codes) if with_rules else None
         )
-    # An ensemble's label is not the likeliest class, but allows for how rare each is.
-    table = frame if hasattr(model, "feature_names_in_") else frame.to_numpy()
-    probabilities = model.predict_proba(table)
-    return Answers(model.decide(probabilities), probabilities, None)
+    probabilities = model.apply(model.probabilities, frame, saved.parameters.get("n_jobs"))
+    codes = model.decide(probabilities, saved.parameters.get("threshold"))
+    return Answers(codes, probabilities, None)
 
 
 def _header(grid: Grid, classes: NDArray[Any], with_rules: bool) -> bytes:

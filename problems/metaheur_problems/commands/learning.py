@@ -21,6 +21,7 @@ from metaheur_problems.commands.record import Column, Contents, HeldOut, Record
 from metaheur_problems.fuzzy.estimator import RuleClassifier
 from metaheur_problems.fuzzy.histograms import Histogram, histogram
 from metaheur_problems.tables.cells import loose_key
+from metaheur_problems.tables.features import read_features
 from metaheur_problems.tables.reader import Table
 
 _OWN_OPTIONS = {"random_state": "--seed", "n_jobs": "--workers"}
@@ -185,7 +186,9 @@ def _histograms(classifier: Classifier, columns: pd.DataFrame) -> dict[str, Hist
         column = columns[feature.name]
         # Empty cells would be a false peak at the median, but in a tick box they mean "no".
         filled = column.dropna() if column.nunique() > 1 else column
-        found[feature.name] = histogram(model, place, feature.read(filled))
+        found[feature.name] = histogram(
+            model, place, read_features([feature], filled.to_frame())[0]
+        )
     return found
 
 

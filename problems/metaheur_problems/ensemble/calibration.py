@@ -3,7 +3,6 @@
 from typing import NamedTuple, Self
 
 import numpy as np
-from scipy.optimize import minimize
 from scipy.special import log_softmax, softmax
 
 from metaheur.arrays import Floats, Integers
@@ -24,6 +23,8 @@ class Calibration(NamedTuple):
         The slope is positive, so the rows keep their order. It is drawn weakly towards 1, which
         keeps it finite when the held-out classes do not overlap.
         """
+        from scipy.optimize import minimize
+
         # Sums over the classes are several times faster when each is a column in memory.
         logs, rows = np.asfortranarray(np.log(scores + _FLOOR)), np.arange(len(codes))
         weights = (priors / np.bincount(codes))[codes] * len(codes)

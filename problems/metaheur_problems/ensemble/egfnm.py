@@ -19,9 +19,10 @@ from metaheur_problems.ensemble.calibration import Calibration
 from metaheur_problems.ensemble.estimator import EnsembleClassifier
 from metaheur_problems.ensemble.flattening import flattened
 from metaheur_problems.ensemble.inputs import Inputs
-from metaheur_problems.ensemble.members import Member, run_jobs, tanh_net, trained
+from metaheur_problems.ensemble.members import Member
 from metaheur_problems.ensemble.model import Ensemble, SubsetSearch, rarest
 from metaheur_problems.ensemble.subset import SubsetProblem
+from metaheur_problems.ensemble.training import run_jobs, tanh_net, trained
 from metaheur_problems.tables.coded import CodedTable
 from metaheur_problems.tables.copies import originals
 from metaheur_problems.tables.distinct import distinct_rows

@@ -14,10 +14,10 @@ from numpy.typing import ArrayLike, NDArray
 
 import metaheur as mh
 from metaheur.arrays import Floats
-from metaheur.checks import choice, flag, integer, number
+from metaheur.checks import choice, flag, integer
 from metaheur_problems.ensemble.inputs import MAX_CATEGORIES
 from metaheur_problems.ensemble.members import one_thread
-from metaheur_problems.ensemble.model import Ensemble
+from metaheur_problems.ensemble.model import Ensemble, checked_threshold
 from metaheur_problems.ensemble.subset import SubsetProblem
 from metaheur_problems.tables import curves
 from metaheur_problems.tables.classifier import TableClassifier
@@ -56,7 +56,7 @@ class EnsembleClassifier(TableClassifier[Ensemble], ABC):
         # A trial run, so that an unfit optimizer is refused before the members are trained.
         mh.optimize(SubsetProblem(np.eye(2), [0, 1]), self.optimizer, start=[], seed=0)
         table = CodedTable(*labelled_table(self, X, y), MAX_CATEGORIES)
-        self._threshold(len(table.classes))
+        checked_threshold(self.threshold, len(table.classes))
         if table.counts.min() < self.fewest_rows:
             label = table.classes.tolist()[table.counts.argmin()]
             raise ValueError(
@@ -102,15 +102,8 @@ class EnsembleClassifier(TableClassifier[Ensemble], ABC):
     def predict(self, X: Any) -> NDArray[Any]:
         """The class whose probability is highest relative to its prior, or as `threshold` says."""
         model = self._model()
-        codes = self._apply(lambda inputs: self.decide(model.probabilities(inputs)), X)
+        codes = self._apply(lambda rows: model.decide(model.probabilities(rows), self.threshold), X)
         return model.classes.take(codes)
-
-    def decide(self, probabilities: Floats) -> NDArray[Any]:
-        """The places among `classes_` that `predict` chooses, from what `predict_proba` gives."""
-        model = self._model()
-        if (threshold := self._threshold(len(model.classes))) is None:
-            return np.asarray((probabilities / model.priors).argmax(axis=1))
-        return np.where(probabilities[:, model.rare] >= threshold, model.rare, 1 - model.rare)
 
     def member_scores(self, X: Any, members: Sequence[str] | None = None) -> pd.DataFrame:
         """Each member's uncalibrated score for the rare class; by default, for all members."""
@@ -176,8 +169,7 @@ class EnsembleClassifier(TableClassifier[Ensemble], ABC):
         """
         from metaheur_problems.ensemble import storage
 
-        saved = storage.load(path, cls.__name__, trusted)
-        return cls._restored(saved, saved.model.inputs.features, saved.model.classes)
+        return cls.restored(storage.load(path, [cls.__name__], trusted))
 
     def __str__(self) -> str:
         if not self.__sklearn_is_fitted__():
@@ -189,13 +181,6 @@ class EnsembleClassifier(TableClassifier[Ensemble], ABC):
     def _search(self, problem: mh.Problem, rng: Generator, **options: Any) -> mh.Result:
         options = {"budget": self.budget, "seed": int(rng.integers(2**32)), **options}
         return mh.optimize(problem, self.optimizer, **options)
-
-    def _threshold(self, classes: int) -> float | None:
-        if self.threshold is None:
-            return None
-        if classes > 2:
-            raise ValueError(f"a threshold needs two classes, but there are {classes}")
-        return number("threshold", self.threshold, 0, 1)
 
     def _apply(self, compute: Callable[[Floats], NDArray[Any]], X: Any) -> NDArray[Any]:
         return self._model().apply(compute, prediction_table(self, X), self.n_jobs)

@@ -12,8 +12,8 @@ from metaheur.arrays import Integers, Mask
 from metaheur.checks import choice, integer, number, suggestion
 from metaheur_problems.ensemble.balancing.sampler import cluster_draw
 from metaheur_problems.ensemble.inputs import Inputs
-from metaheur_problems.ensemble.members import tanh_net, trained
 from metaheur_problems.ensemble.subset import SubsetProblem, positive_rows
+from metaheur_problems.ensemble.training import tanh_net, trained
 from metaheur_problems.tables.coded import CodedTable
 from metaheur_problems.tables.problem_options import problem_table, reads_table
 from metaheur_problems.tables.reader import Table

@@ -1,18 +1,17 @@
 """From a table's features to the numbers that members and clusters are given."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Self
 
 import attrs
 import numpy as np
 import pandas as pd
 from numpy.random import Generator
-from sklearn.utils.extmath import randomized_svd
 
 from metaheur.arrays import Floats, Mask
 from metaheur.checks import integer
 from metaheur_problems.tables.coded import CodedTable
-from metaheur_problems.tables.features import Feature, read_features
+from metaheur_problems.tables.features import Feature, read_with_blanks
 
 MAX_COLUMNS, MAX_CATEGORIES = 100_000, 250
 _SAMPLE_ROWS, _SAMPLE_CELLS = 50_000, 20_000_000
@@ -42,13 +41,13 @@ class Inputs:
     def learn(cls, table: CodedTable, rng: Generator, components: int = 0) -> Self:
         """Learn from training rows."""
         features, rows = table.features, len(table.codes)
-        flagged = tuple(p for p in range(len(features)) if 1 < table.blanks(p).sum() < rows)
+        flagged = tuple(place for place, empty in table.blanks.items() if 1 < empty.sum() < rows)
         count = width(features) + len(flagged)
         if not integer("the number of columns and categories", count, 0, MAX_COLUMNS):
             raise ValueError("no column is usable: each is empty, or text that never repeats")
         size = min(rows, _SAMPLE_ROWS, _SAMPLE_CELLS // count)
         sample = table.part(rng.choice(rows, size, replace=False))
-        columns = _one_hot(features, _flagged(sample, flagged))
+        columns = _one_hot(features, _flagged(sample.values, sample.blanks, flagged))
         low, centres, high = np.quantile(columns, [0.1, 0.5, 0.9], axis=0)
         spans = np.ptp(_one_hot(features, np.array([each.span for each in features])), axis=0)
         spans = np.append(np.where(_numeric(features), spans, 1), np.ones(len(flagged)))
@@ -78,13 +77,11 @@ class Inputs:
 
     def read(self, frame: pd.DataFrame) -> Floats:
         """A table's features and then its flags, of shape `(features + flagged, rows)`."""
-        values = read_features(self.features, frame)
-        flagged = (self.features[place] for place in self.flagged)
-        return np.vstack([values, *(each.blanks(frame[each.name]) for each in flagged)])
+        return _flagged(*read_with_blanks(self.features, frame), self.flagged)
 
     def of_table(self, table: CodedTable) -> Floats:
         """The inputs of training rows."""
-        return self.of(_flagged(table, self.flagged))
+        return self.of(_flagged(table.values, table.blanks, self.flagged))
 
     def of(self, values: Floats) -> Floats:
         """The inputs of what `read` gives, as float32 of shape `(rows, columns + components)`."""
@@ -114,8 +111,9 @@ def _numeric(features: Sequence[Feature]) -> Mask:
     return np.repeat([each.categories is None for each in features], [width([f]) for f in features])
 
 
-def _flagged(table: CodedTable, flagged: Sequence[int]) -> Floats:
-    return np.vstack([table.values, *map(table.blanks, flagged)])
+def _flagged(values: Floats, blanks: Mapping[int, Mask], flagged: Sequence[int]) -> Floats:
+    none = np.zeros(values.shape[1], bool)
+    return np.vstack([values, *(blanks.get(place, none) for place in flagged)])
 
 
 def _squeezed(columns: Floats, centres: Floats, widths: Floats) -> Floats:
@@ -126,6 +124,8 @@ def _squeezed(columns: Floats, centres: Floats, widths: Floats) -> Floats:
 def _rotation(centred: Floats, components: int, rng: Generator) -> Floats:
     if not components:
         return np.empty((centred.shape[1], 0))
+    from sklearn.utils.extmath import randomized_svd
+
     seed = int(rng.integers(2**32))
     _, sizes, axes = randomized_svd(centred, components, n_iter=3, random_state=seed)
     # Components get equal spreads, a little below the columns'. The floor keeps noise small.

@@ -11,11 +11,12 @@ from numpy.typing import NDArray
 
 from metaheur import Result
 from metaheur.arrays import Floats
+from metaheur.checks import number
 from metaheur_problems.ensemble.calibration import Calibration
 from metaheur_problems.ensemble.inputs import Inputs
 from metaheur_problems.ensemble.members import Member, one_thread
 from metaheur_problems.tables.distinct import distinct_rows
-from metaheur_problems.tables.features import named_frame
+from metaheur_problems.tables.features import Feature, named_frame
 
 
 class SubsetSearch(NamedTuple):
@@ -58,6 +59,10 @@ class Ensemble:
     calibration: Calibration
 
     @property
+    def features(self) -> tuple[Feature, ...]:
+        return self.inputs.features
+
+    @property
     def rare(self) -> int:
         """The place of the rarest class; the last of equals."""
         return rarest(self.priors)
@@ -67,11 +72,17 @@ class Ensemble:
         mean = np.mean([self.members[place].scores(inputs) for place in self.chosen], axis=0)
         return self.calibration.probabilities(mean)
 
+    def decide(self, probabilities: Floats, threshold: float | None) -> NDArray[Any]:
+        """Each row's class: the likeliest relative to its prior, or the rare from a `threshold`."""
+        if (least := checked_threshold(threshold, len(self.classes))) is None:
+            return np.asarray((probabilities / self.priors).argmax(axis=1))
+        return np.where(probabilities[:, self.rare] >= least, self.rare, 1 - self.rare)
+
     def apply(
         self, compute: Callable[[Floats], NDArray[Any]], table: Any, n_jobs: int | None
     ) -> NDArray[Any]:
         """`compute` on the table's inputs, a chunk at a time and once for each distinct row."""
-        frame = named_frame(self.inputs.features, table)
+        frame = named_frame(self.features, table)
 
         def on_chunk(rows: slice) -> NDArray[Any]:
             values = self.inputs.read(frame.iloc[rows])
@@ -85,6 +96,15 @@ class Ensemble:
         with one_thread("blas"):
             threads = Parallel(n_jobs if len(chunks) > 1 else 1, require="sharedmem")
             return np.concatenate(threads(map(delayed(on_chunk), chunks)))
+
+
+def checked_threshold(threshold: float | None, classes: int) -> float | None:
+    """The option `threshold`, if it suits so many classes."""
+    if threshold is None:
+        return None
+    if classes > 2:
+        raise ValueError(f"a threshold needs two classes, but there are {classes}")
+    return number("threshold", threshold, 0, 1)
 
 
 def rarest(counts: NDArray[Any]) -> int:

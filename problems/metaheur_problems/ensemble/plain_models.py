@@ -3,7 +3,7 @@
 Its own objects do not: a tree that one version has saved, the next cannot load.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +12,8 @@ from scipy.special import expit, softmax
 from metaheur.arrays import Floats, Integers
 from metaheur_problems.compiling import kernel
 
-_BLOCK = 512
+_BLOCK = 504
+_SMALL = 160
 
 
 class Trees(NamedTuple):
@@ -30,9 +31,37 @@ class Trees(NamedTuple):
     values: Floats
     base: Floats
 
+    @classmethod
+    def mean(cls, parts: Sequence["Trees"]) -> "Trees":
+        """One model that answers with the mean of some that have no `base`."""
+        roots, links, thresholds, values, _ = zip(*parts, strict=True)
+        firsts = np.cumsum([0, *map(len, links)]).tolist()
+        roots = tuple(
+            each + np.array([first, 0]) for each, first in zip(roots, firsts, strict=False)
+        )
+        links = tuple(
+            each + (each >= 0) * np.array([0, first, first])
+            for each, first in zip(links, firsts, strict=False)
+        )
+        return cls(
+            np.concatenate(roots, dtype=np.int32),
+            np.concatenate(links, dtype=np.int32),
+            np.concatenate(thresholds),
+            np.concatenate(values) / len(parts),
+            np.empty(0),
+        )
+
     def predict_proba(self, inputs: Floats) -> Floats:
-        sums = np.zeros((len(inputs), len(self.base) or self.values.shape[1]))
-        _add_leaves(np.ascontiguousarray(inputs, np.float32), *self[:4], sums)
+        # The largest float32 that is at most the threshold sends every input the same way.
+        with np.errstate(over="ignore"):
+            edges = self.thresholds.astype(np.float32)
+        edges = np.where(edges > self.thresholds, np.nextafter(edges, -np.inf), edges)
+        room, parts = np.empty((2, _BLOCK), np.uint32), []
+        for block in _blocks(inputs):
+            parts.append(np.zeros((len(self.base) or self.values.shape[1], len(block))))
+            columns = np.ascontiguousarray(block.T, np.float32)
+            _add_leaves(columns, self.roots, self.links, edges, self.values, room, parts[-1])
+        sums = np.hstack(parts).T
         return _softmax(sums + self.base) if len(self.base) else sums
 
 
@@ -51,8 +80,7 @@ class Layers(NamedTuple):
     layers: tuple[Layer, ...]
 
     def predict_proba(self, inputs: Floats) -> Floats:
-        starts = range(0, max(len(inputs), 1), _BLOCK)  # So that the layers stay in the cache.
-        return _softmax(np.concatenate([self._odds(inputs[row : row + _BLOCK]) for row in starts]))
+        return _softmax(np.concatenate([self._odds(block) for block in _blocks(inputs)]))
 
     def _odds(self, inputs: Floats) -> Floats:
         values = inputs.astype(float)
@@ -65,8 +93,13 @@ class Layers(NamedTuple):
         return values
 
 
+def _exp(sums: Floats) -> Floats:
+    _exponentiate(sums.reshape(-1))
+    return sums
+
+
 ACTIVATIONS: dict[str, Callable[[Floats], Floats]] = {
-    "exp": np.exp,
+    "exp": _exp,
     "identity": np.asarray,
     "logistic": expit,
     "relu": lambda sums: np.maximum(sums, 0, out=sums),
@@ -74,39 +107,70 @@ ACTIVATIONS: dict[str, Callable[[Floats], Floats]] = {
 }
 
 
+def _blocks(inputs: Floats) -> list[Floats]:
+    """So few rows at a time that they stay in the cache."""
+    return [inputs[row : row + _BLOCK] for row in range(0, max(len(inputs), 1), _BLOCK)]
+
+
 def _softmax(sums: Floats) -> Floats:
     return np.asarray(softmax(np.asfortranarray(sums), axis=1))
 
 
+@kernel(fastmath={"contract"})
+def _exponentiate(values: Floats) -> None:
+    """`exp` of numbers up to 0, in place and to within 1e-13. It vectorizes, as NumPy's may not."""
+    for place in range(len(values)):
+        small, series = max(values[place], -40.0) / 128, 1.0
+        for term in range(10, 0, -1):
+            series = 1 + series * (small * (1 / term))
+        for _ in range(7):
+            series *= series
+        values[place] = series
+
+
 @kernel()
 def _add_leaves(
-    inputs: Floats,
+    columns: Floats,
     roots: Integers,
     links: Integers,
     thresholds: Floats,
     values: Floats,
+    room: Integers,
     out: Floats,
 ) -> None:
-    # A block's rows go down a tree together, a level at a time. No step then waits for the one
-    # before, or depends on a guessed branch. Unsigned indices need no check.
-    nodes, going = np.empty(_BLOCK, np.uint32), np.empty(_BLOCK, np.uint32)
-    for begin in range(0, len(inputs), _BLOCK):
-        block, sums = inputs[begin : begin + _BLOCK], out[begin : begin + _BLOCK]
-        for tree in range(len(roots)):
-            for row in range(len(block)):
-                nodes[row], going[row] = roots[tree, 0], row
-            count = np.uint64(len(block) if links[roots[tree, 0], 0] >= 0 else 0)
-            while count:
-                left = np.uint64(0)
-                for place in range(count):
-                    own = going[place]
-                    node = nodes[own]
-                    right = block[own, np.uint32(links[node, 0])] > thresholds[node]
-                    nodes[own] = node = np.uint32(links[node, np.uint32(1 + right)])
-                    going[left] = own
-                    left += np.uint64(links[node, 0] >= 0)
-                count = left
-            for place in range(values.shape[1]):
-                column = np.uint32(roots[tree, 1] + place)
-                for row in range(len(block)):
-                    sums[row, column] += values[nodes[row], place]
+    """Add each tree's values for one block. `columns` and `out` have a column for each row."""
+    nodes, going, rows = room[0], room[1], columns.shape[1]
+    for tree in range(len(roots)):
+        root = roots[tree, 0]
+        for row in range(rows):
+            nodes[row], going[row] = root, row
+        # The first nodes each move all of their rows at once, in a loop that vectorizes. Children
+        # come after their parents, so that finishes a small tree.
+        last, node = root, root
+        small = (roots[tree + 1, 0] if tree + 1 < len(roots) else len(links)) - root <= _SMALL
+        while small and node <= last:
+            feature, left, right = links[node, 0], links[node, 1], links[node, 2]
+            if feature >= 0:
+                column, edge, here = columns[feature], thresholds[node], np.uint32(node)
+                for row in range(rows):
+                    child = np.uint32(right if column[row] > edge else left)
+                    nodes[row] = child if nodes[row] == here else nodes[row]
+                last = max(last, left, right)
+            node += 1
+        # In a large one the rows go down together, a level at a time. No step then waits for the
+        # one before, or depends on a guessed branch. Unsigned indices need no check.
+        count = np.uint64(0 if small or links[root, 0] < 0 else rows)
+        while count:
+            kept = np.uint64(0)
+            for place in range(count):
+                own = going[place]
+                at = nodes[own]
+                side = columns[np.uint32(links[at, 0]), own] > thresholds[at]
+                nodes[own] = at = np.uint32(links[at, np.uint32(1 + side)])
+                going[kept] = own
+                kept += np.uint64(links[at, 0] >= 0)
+            count = kept
+        for place in range(values.shape[1]):
+            sums = out[roots[tree, 1] + place]
+            for row in range(rows):
+                sums[row] += values[nodes[row], place]

@@ -19,13 +19,15 @@ from sklearn.tree import ExtraTreeClassifier
 from metaheur.arrays import Floats, Integers
 from metaheur.checks import brief
 from metaheur_problems.ensemble.flattening import flattened
-from metaheur_problems.ensemble.members import Member, net, trained
+from metaheur_problems.ensemble.members import Member
+from metaheur_problems.ensemble.plain_models import Trees
+from metaheur_problems.ensemble.training import net, trained
 
 COMPONENTS = 24
 
 
 class Recipe(NamedTuple):
-    """An estimator, the most rows of a class in one draw, and how many draws a fold makes."""
+    """An estimator, the most rows of a class in one draw, and how many trees a fold draws."""
 
     name: str
     estimator: Any
@@ -45,7 +47,9 @@ class Recipe(NamedTuple):
             seen = inputs.take(own, axis=0)[:, : self.width]
             with config_context(skip_parameter_validation=draw > 0):
                 estimators.append(flattened(trained(self.estimator, seen, codes[own], rng), seen))
-        return Member(self.name, estimators, self.width)
+        return Member(
+            self.name, [Trees.mean(estimators)] if self.draws > 1 else estimators, self.width
+        )
 
 
 def rare_size(counts: Integers) -> float:

@@ -5,12 +5,11 @@ import json
 import os
 import warnings
 import zipfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from importlib.metadata import version
 from typing import Any
 
 import numpy as np
-import sklearn
-from sklearn.exceptions import InconsistentVersionWarning
 
 from metaheur.arrays import Floats
 from metaheur.checks import integer
@@ -47,7 +46,7 @@ def save(saved: Saved[Ensemble], estimator: str, path: str | os.PathLike[str]) -
     model, inputs = saved.model, saved.model.inputs
     probe = np.random.default_rng(0).normal(size=(_PROBE_ROWS, sum(inputs.rotation.shape)))
     document = FORMAT.heading(estimator, saved, inputs.features, model.classes) | {
-        "scikit-learn": sklearn.__version__,
+        "scikit-learn": version("scikit-learn"),
         "priors": model.priors,
         "inputs": {name: getattr(inputs, name) for name in ("flagged", *_SCALES, "rotation")},
         "details": model.details,
@@ -80,31 +79,33 @@ def save(saved: Saved[Ensemble], estimator: str, path: str | os.PathLike[str]) -
                 packed = skops.io.dumps({"fitted": others, "given": given})
                 stored_members.write_part(archive, _OTHERS, packed)
                 trusted = skops.io.get_untrusted_types(data=packed)
-        _read(buffer, "the copy", estimator, trusted)
+        _read(buffer, "the copy", [estimator], trusted)
     except Exception as error:
         raise TypeError(f"skops cannot store one of the members: {error}") from error
     write_atomically(path, buffer.getvalue())
 
 
 def load(
-    path: str | os.PathLike[str], estimator: str, trusted: Sequence[str | type]
+    path: str | os.PathLike[str], estimators: Collection[str], trusted: Sequence[str | type] = ()
 ) -> Saved[Ensemble]:
-    """Read and check a file that `save` wrote for the same kind of estimator."""
+    """Read and check a file that `save` wrote for one of these `estimators`."""
     if isinstance(trusted, str | bool):
         raise TypeError(f"trusted must be a list of types or their full names, not {trusted!r}")
     names = [t if isinstance(t, str) else f"{t.__module__}.{t.__name__}" for t in trusted]
     with open(path, "rb") as file:  # noqa: PTH123
         if not zipfile.is_zipfile(file):
-            raise ValueError(f"{path} is not a saved {FORMAT.holds}, or is cut short")
-        return _read(file, path, estimator, names)
+            raise ValueError(f"{path} is not a saved {FORMAT.holds}, or is damaged or cut short")
+        return _read(file, path, estimators, names)
 
 
-def _read(file: Any, path: object, estimator: str, trusted: Sequence[str]) -> Saved[Ensemble]:
+def _read(
+    file: Any, path: object, estimators: Collection[str], trusted: Sequence[str]
+) -> Saved[Ensemble]:
     with reading(path):
         archive = _opened(file)
         text = archive.read("model.json")
         packed = archive.read(_OTHERS) if _OTHERS in archive.namelist() else None
-    document, fault = FORMAT.parse(text, path, estimator), "is damaged"
+    document, fault = FORMAT.parse(text, path, estimators), "is damaged"
     if packed is not None:
         import skops.io
 
@@ -115,13 +116,15 @@ def _read(file: Any, path: object, estimator: str, trusted: Sequence[str]) -> Sa
                 f"{path} holds types that may be unsafe to load: {sorted(unknown)}. If you trust "
                 "them, pass them to load as `trusted`"
             )
-        if document.get("scikit-learn") != sklearn.__version__:
+        if document.get("scikit-learn") != version("scikit-learn"):
             fault = f"needs scikit-learn {document.get('scikit-learn')}, with which it was saved"
     # The probe shows whether another version of scikit-learn reads a user's members rightly.
     with reading(path, fault), warnings.catch_warnings():
-        warnings.simplefilter("ignore", InconsistentVersionWarning)
         objects: Any = {"fitted": [], "given": None}
         if packed is not None:
+            from sklearn.exceptions import InconsistentVersionWarning
+
+            warnings.simplefilter("ignore", InconsistentVersionWarning)
             objects = skops.io.loads(packed, trusted=[*_TRUSTED, *trusted])
         model = _model(document, archive, objects["fitted"])
         probe, expected = (np.array(document["probe"][k], float) for k in ("inputs", "scores"))

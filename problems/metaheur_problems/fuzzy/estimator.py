@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import pandas as pd
 from numpy.random import Generator
@@ -32,7 +32,6 @@ class RuleClassifier(TableClassifier[RuleModel], ABC):
         model_: the rules with their sets and features.
     """
 
-    model_type: ClassVar[type[RuleModel]]
     class_weight: Any
     random_state: Any
     n_jobs: int | None
@@ -97,8 +96,10 @@ class RuleClassifier(TableClassifier[RuleModel], ABC):
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
         """Read what `save` wrote. Nothing in the file is run."""
-        saved = storage.load(path, cls.__name__, cls.model_type)
-        return cls._restored(saved, saved.model.features, saved.model.classes)
+        model = next(
+            storage.MODELS[c.__name__] for c in cls.__mro__ if c.__name__ in storage.MODELS
+        )
+        return cls.restored(storage.load(path, {cls.__name__: model}))
 
     def __str__(self) -> str:
         return str(self.model_) if self.__sklearn_is_fitted__() else repr(self)

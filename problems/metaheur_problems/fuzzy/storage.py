@@ -11,6 +11,8 @@ import attrs
 
 from metaheur.checks import choice, flag, integer, number
 from metaheur.files import write_atomically
+from metaheur_problems.fuzzy.additive.model import AdditiveModel
+from metaheur_problems.fuzzy.bgfs.mamdani import MamdaniModel
 from metaheur_problems.fuzzy.rules import Condition, Rule, RuleModel
 from metaheur_problems.fuzzy.sets import FuzzySet
 from metaheur_problems.fuzzy.shapes import ARITY
@@ -27,6 +29,7 @@ from metaheur_problems.tables.document import (
 from metaheur_problems.tables.features import Feature
 
 FORMAT = Format("metaheur.fuzzy", 1, "fuzzy rule model")
+MODELS = {"FuzzyRuleClassifier": AdditiveModel, "BGFSClassifier": MamdaniModel}
 
 
 def save(saved: Saved[RuleModel], estimator: str, path: str | os.PathLike[str]) -> None:
@@ -54,14 +57,12 @@ def save(saved: Saved[RuleModel], estimator: str, path: str | os.PathLike[str]) 
     write_atomically(path, json.dumps(document, indent=1, allow_nan=False) + "\n")
 
 
-def load(
-    path: str | os.PathLike[str], estimator: str, model_type: type[RuleModel]
-) -> Saved[RuleModel]:
-    """Read and check a file that `save` wrote for the same kind of estimator."""
+def load(path: str | os.PathLike[str], models: Mapping[str, type[RuleModel]]) -> Saved[RuleModel]:
+    """Read and check a file that `save` wrote for an estimator that `models` names."""
     integer(f"the size of {path} in bytes", Path(path).stat().st_size, 0, MAX_BYTES)
-    document = FORMAT.parse(Path(path).read_bytes(), path, estimator)
+    document = FORMAT.parse(Path(path).read_bytes(), path, models)
     with reading(path):
-        return read_saved(document, _model(document, model_type))
+        return read_saved(document, _model(document, models[document["estimator"]]))
 
 
 def _model(document: Mapping[str, Any], model_type: type[RuleModel]) -> RuleModel:

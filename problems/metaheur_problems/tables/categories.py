@@ -67,7 +67,7 @@ def as_labels(cells: Cells, exact: bool, notes: list[str]) -> NDArray[Any]:
     # Codes such as 01 and 1, or 1E1 and 10, are different labels.
     whole = whole and len(set(numbers)) == len(numbers) and not re.search("[eE]", "".join(names))
     labels: NDArray[Any] = (numbers.astype(np.int64) if whole else names)[column.codes]
-    classes = len(np.unique(labels))
+    classes = len(set(names))
     if classes == 1:
         raise ValueError(f"every row has the same {cells.name!r}, so there is nothing to learn")
     fractions = np.isfinite(numbers).all() and (numbers != np.rint(numbers)).any()

@@ -1,16 +1,13 @@
 """What every classifier of tables does with its fitted model."""
 
-from collections.abc import Sequence
 from typing import Any, Generic, Self
 
 import numpy as np
-from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from metaheur_problems.tables.document import Model, Saved
-from metaheur_problems.tables.features import Feature
 
 
 class TableClassifier(ClassifierMixin, BaseEstimator, Generic[Model]):  # type: ignore[misc]
@@ -36,10 +33,12 @@ class TableClassifier(ClassifierMixin, BaseEstimator, Generic[Model]):  # type: 
             del self.model_
 
     @classmethod
-    def _restored(
-        cls, saved: Saved[Model], features: Sequence[Feature], classes: NDArray[Any]
-    ) -> Self:
-        loaded = cls()
+    def restored(cls, saved: Saved[Any]) -> Self:
+        """The classifier whose file has been read as `saved`.
+
+        :meta private:
+        """
+        loaded, features, classes = cls(), saved.model.features, saved.model.classes
         known = loaded.get_params(deep=False)
         loaded.set_params(**{k: v for k, v in saved.parameters.items() if k in known})
         loaded.model_, loaded.classes_ = saved.model, classes

@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from metaheur.arrays import Integers, Mask
+from metaheur.arrays import Integers
 from metaheur_problems.tables.features import (
     MAX_CATEGORIES,
     as_frame,
     learn_features,
-    read_features,
+    read_with_blanks,
 )
 
 
@@ -21,6 +21,7 @@ class CodedTable:
 
     Attributes:
         values: shape `(features, rows)`, with empty cells filled.
+        blanks: which cells those were, by the place of each feature that had any.
         classes: the sorted labels.
         codes: each row's place among them.
         counts: each class's number of rows.
@@ -32,10 +33,9 @@ class CodedTable:
             raise ValueError(f"y must have one label for each of {len(X)} rows, not {labels.shape}")
         if pd.isna(labels).any():
             raise ValueError("y has missing labels; leave those rows out")
-        self._frame = as_frame(X)
-        self._rows: slice | Integers = slice(None)
-        self.features = learn_features(self._frame, most_categories)
-        self.values = read_features(self.features, self._frame)
+        frame = as_frame(X)
+        self.features = learn_features(frame, most_categories)
+        self.values, self.blanks = read_with_blanks(self.features, frame)
         self.codes, classes = pd.factorize(labels, sort=True)
         self.classes = np.asarray(classes, dtype=labels.dtype)
         if len(self.classes) < 2:
@@ -45,11 +45,7 @@ class CodedTable:
     def part(self, rows: Integers) -> Self:
         """Some of the rows, read as all of them are."""
         part = copy.copy(self)
-        part._rows = rows if isinstance(self._rows, slice) else self._rows[rows]
+        part.blanks = {place: empty[rows] for place, empty in self.blanks.items()}
         part.values, part.codes = self.values[:, rows], self.codes[rows]
         part.counts = np.bincount(part.codes, minlength=len(self.classes))
         return part
-
-    def blanks(self, place: int) -> Mask:
-        """Which cells of a column were empty."""
-        return self.features[place].blanks(self._frame.iloc[:, place])[self._rows]

@@ -4,8 +4,9 @@ import ast
 import hashlib
 import json
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from types import MappingProxyType
 from typing import Any, Generic, NamedTuple, TypeVar
 
 import attrs
@@ -25,12 +26,14 @@ class Saved(NamedTuple, Generic[Model]):
     """A fitted classifier's contents. `named` says whether its columns had names.
 
     `record` is JSON to write beside the model, of which the classifier itself needs nothing.
+    `document` is all of the JSON that it was loaded from.
     """
 
     model: Model
     parameters: Mapping[str, Any]
     named: bool
     record: Mapping[str, Any] | None = None
+    document: Mapping[str, Any] = MappingProxyType({})
 
 
 class Format(NamedTuple):
@@ -59,26 +62,20 @@ class Format(NamedTuple):
             "class_type": classes.dtype.kind,
         }
 
-    def parse(self, content: bytes, path: object, estimator: str) -> dict[str, Any]:
-        """The document, if it is in this format and holds that kind of estimator."""
-        document = parsed(content, path)
-        if document.get("format") != self.name:
+    def parse(self, content: bytes, path: object, estimators: Collection[str]) -> dict[str, Any]:
+        """The document, if it is in this format and holds one of these `estimators`."""
+        with reading(path, "is not a saved model, or is damaged"):
+            document = json.loads(content)
+        if not isinstance(document, dict) or document.get("format") != self.name:
             raise ValueError(f"{path} is not a saved {self.holds}")
         if document.get("version") != self.version:
             raise ValueError(
                 f"{path} has format version {document.get('version')!r}, but this metaheur reads "
                 f"version {self.version}; upgrade metaheur"
             )
-        if document.get("estimator") != estimator:
+        if str(document.get("estimator")) not in estimators:
             raise ValueError(f"{path} holds a {document.get('estimator')}; load it with that class")
         return document
-
-
-def parsed(content: bytes, path: object) -> dict[str, Any]:
-    """The fields of a JSON object. Other JSON has none."""
-    with reading(path, "is not a saved model, or is damaged"):
-        document = json.loads(content)
-    return document if isinstance(document, dict) else {}
 
 
 def with_record(document: dict[str, Any], record: Mapping[str, Any] | None) -> dict[str, Any]:
@@ -112,7 +109,7 @@ def reading(path: object, fault: str = "is damaged") -> Iterator[None]:
 def read_saved(document: Mapping[str, Any], model: Any) -> Saved[Any]:
     """`model` with the heading's parameters."""
     parameters = {k: ast.literal_eval(text) for k, text in document["parameters"].items()}
-    return Saved(model, parameters, flag("named", document["named"]))
+    return Saved(model, parameters, flag("named", document["named"]), None, document)
 
 
 def read_columns(document: Mapping[str, Any]) -> tuple[tuple[Feature, ...], NDArray[Any]]:

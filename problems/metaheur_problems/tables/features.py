@@ -46,7 +46,7 @@ class Feature:
             known = known[~np.isnan(known)]
             if len(known):
                 # A value of the column itself, so that it prints as briefly as the data does.
-                fill = float(np.quantile(known, 0.5, method="lower"))
+                fill = float(np.partition(known, middle := (len(known) - 1) // 2)[middle])
                 low, high = float(known.min()), float(known.max())
                 if low == high == 1 and len(known) < len(column):  # A tick box: 1 or nothing.
                     fill = low = 0.0
@@ -58,24 +58,17 @@ class Feature:
         fill = 0.0 if len(categories) > 1 else -1.0
         return cls(str(column.name), fill, (-1.0, float(len(categories))), categories)
 
-    def blanks(self, column: Column) -> Mask:
-        """Which of a column's cells are empty."""
-        if self.categories is None:
-            return np.isnan(as_numbers(column))
-        return as_text(column, self.categories).isna().to_numpy()
-
     def read(self, column: Column) -> Floats:
-        """A column's cells as numbers, with none missing."""
+        """A column's cells as numbers, with NaN for the empty."""
         if self.categories is None:
-            values = as_numbers(column)
-            return np.where(np.isnan(values), self.fill, values)
+            return as_numbers(column)
         text = as_text(column, self.categories)
         exact = {name: place for place, name in enumerate(self.categories)}
         loose = {loose_key(name): place for name, place in exact.items()}
         if len(loose) < len(exact):  # Some differ only in spelling, so spelling matters.
             loose = {}
         places = [exact.get(name, loose.get(loose_key(name), -1)) for name in text.cat.categories]
-        return np.append(places, self.fill)[text.cat.codes]
+        return np.append(places, np.nan)[text.cat.codes]
 
 
 def as_frame(table: Any) -> pd.DataFrame:
@@ -113,6 +106,11 @@ def named_frame(features: Sequence[Feature], table: Any) -> pd.DataFrame:
 
 def read_features(features: Sequence[Feature], table: Any) -> Floats:
     """The table as a matrix of shape `(features, rows)`. A DataFrame is matched by name."""
+    return read_with_blanks(features, table)[0]
+
+
+def read_with_blanks(features: Sequence[Feature], table: Any) -> tuple[Floats, dict[int, Mask]]:
+    """The same, and which cells were empty, by the place of each feature that had any."""
     frame = named_frame(features, table)
     places = {name: place for place, name in enumerate(frame.columns.tolist())}
     for name in (each.name for each in features if each.name not in places):
@@ -126,6 +124,9 @@ def read_features(features: Sequence[Feature], table: Any) -> Floats:
     values[ready] = numbers.to_numpy(float).T
     with np.errstate(all="ignore"):
         ready &= np.vecdot(values, values) <= LARGEST
+    blanks = {}
     for row in np.flatnonzero(~ready).tolist():
         values[row] = features[row].read(frame[features[row].name])
-    return values
+        if (empty := np.isnan(values[row])).any():
+            values[row, empty], blanks[row] = features[row].fill, empty
+    return values, blanks

@@ -5,15 +5,13 @@ from collections import Counter
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 import pyarrow.compute as pc
 
 from metaheur.arrays import Floats
 from metaheur_problems.tables.cells import holds_numbers
-from metaheur_problems.tables.files.grid import Cells, Text, mask, matches
+from metaheur_problems.tables.files.grid import Cells, mask, matches
 from metaheur_problems.tables.numerals import readings
 
-_SAMPLE = 2000
 _FEWEST_ROWS = 10
 _MANY = 50
 
@@ -39,22 +37,17 @@ _WITH_UNIT = re.compile(r"0 [^\W\d].{0,15}|(SEK|NOK|DKK|PLN|CZK|INR|JPY|CNY|AUD|
 _NAMED_DATE = re.compile(r"(^| )(date|datum|datetime|timestamp|dob)$|^date( |$)")
 
 
-def _sample(text: Text) -> Text:
-    known = text.drop_null()
-    return known.take(np.linspace(0, len(known) - 1, min(len(known), _SAMPLE), dtype=int))
-
-
 def _words(name: str) -> str:
     return " ".join(re.findall(r"[^\W_]+|#", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()))
 
 
 def is_numeric(cells: Cells) -> bool:
     """Whether the column is meant as numbers, even if some of its cells are not."""
-    sample = _sample(cells.text)
-    if not len(sample) or _are_dates(sample):
+    if cells.plain_numbers is not None:
+        return bool(cells.text.null_count < len(cells.text))
+    if _are_dates(cells):
         return False
-    if _are_plain_numbers(sample):
-        return True
+    sample = cells.sample
     legible = readings(sample, np.zeros(len(sample), bool)).legible
     if legible.mean() >= 0.5 or holds_numbers(pd.Series(sample.to_pylist(), dtype=object)):
         return True
@@ -63,42 +56,33 @@ def is_numeric(cells: Cells) -> bool:
     return count >= max(20, 0.8 * len(shapes)) and _WITH_UNIT.fullmatch(shape) is not None
 
 
-def _are_dates(sample: Text) -> bool:
-    return not _are_plain_numbers(sample) and bool(matches(sample, _DATE).mean() >= 0.8)
-
-
-def _are_plain_numbers(sample: Text) -> bool:
-    """The commonest case, and much quicker than compiling patterns for each column."""
-    try:
-        sample.cast(pa.float64())
-    except pa.ArrowInvalid:
-        return False
-    return True
+def _are_dates(cells: Cells) -> bool:
+    return cells.plain_numbers is None and bool(matches(cells.sample, _DATE).mean() >= 0.8)
 
 
 def why_not_cells(cells: Cells) -> str | None:
     """Why a column is left out whatever its kind, if it is."""
-    rows = len(cells.text) - cells.text.null_count
+    text, rows = cells.text, len(cells.text) - cells.text.null_count
     if not rows:
         return "empty"
-    distinct = pc.count_distinct(cells.text).as_py()
     # One value among empty cells is a tick box.
-    if distinct == 1 and not cells.text.null_count:
+    if rows == len(text) and text[0] == text[-1] and len(text.unique()) == 1:
         return "the same in every row"
-    if _are_dates(_sample(cells.text)):
+    if _are_dates(cells):
         return "dates or times"
     # A customer may have several rows, but a region's ID with few values is a category.
-    if _NAMED_ID.search(_words(cells.name)) and (distinct > _MANY or 2 * distinct > rows):
+    if _NAMED_ID.search(_words(cells.name)) and (
+        pc.count_distinct(text).as_py() > min(_MANY, rows / 2)
+    ):
         return "an identifier"
     return None
 
 
 def why_not_text(cells: Cells) -> str | None:
     """Why a column of text is left out, if it is."""
-    known = cells.text.drop_null()
-    rows, distinct = len(known), len(known.unique())
+    rows, distinct = len(cells.text) - cells.text.null_count, pc.count_distinct(cells.text).as_py()
     if rows >= _FEWEST_ROWS and distinct >= (0.5 if distinct > _MANY else 0.9) * rows:
-        prose = mask(pc.greater(pc.count_substring(_sample(known), " "), 3)).mean() > 0.5
+        prose = mask(pc.greater(pc.count_substring(cells.sample, " "), 3)).mean() > 0.5
         return "free text" if prose else "an identifier"
     return None
 
@@ -110,15 +94,17 @@ def why_not_numbers(cells: Cells, values: Floats) -> str | None:
         return None
     if _NAMED_DATE.search(name) and known.min() > 10_000:  # A spreadsheet's days, or 20240131.
         return "dates or times"
-    distinct, span = len(np.unique(known)), np.ptp(known) + 1
-    if (known != np.rint(known)).any() or known.min() < 0 or distinct < 0.9 * len(known):
+    if (known != np.rint(known)).any() or known.min() < 0:
+        return None
+    distinct, span = len(pd.unique(known)), np.ptp(known) + 1
+    if distinct < 0.9 * len(known):
         return None
     counted = known.min() <= 1 and span == distinct >= len(known) - 1
     # Measurements that fell so close together would often have been equal. The middle nine
     # tenths are judged, and a few repeats allowed, since a row may be mistyped or pasted twice.
     middle = np.ptp(np.quantile(known, [0.05, 0.95]))
     crowded = distinct >= max(0.96 * len(known), _MANY) and middle <= 1.8 * distinct
-    sample = _sample(cells.text)
+    sample = cells.sample
     lengths = pc.utf8_length(sample).unique().to_pylist()
     coded = len(lengths) == 1 and (lengths[0] >= 12 or matches(sample, r"^0\d+$").any())
     return "an identifier" if counted or crowded or coded or _NAMED_SERIAL.search(name) else None
@@ -126,4 +112,6 @@ def why_not_numbers(cells: Cells, values: Floats) -> str | None:
 
 def always_rises(values: Floats) -> bool:
     """Whether whole numbers rise down the table: row numbers with gaps, or what it is sorted by."""
-    return len(values) >= _MANY and bool((np.diff(values) > 0).all() and (values % 1 == 0).all())
+    return len(values) >= _MANY and bool(
+        (values[1:] > values[:-1]).all() and (values % 1 == 0).all()
+    )

@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
+import attrs
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -98,16 +99,18 @@ def _unsigned(digits: Text, mark: str) -> Floats:
 
 def _evident_mark(text: Text) -> str:
     """A mark in the first cells that cannot be one of thousands, which have three digits."""
-    found = re.search(r"[.,](?=\d)(?!\d{3}(?!\d))", " ".join(text[:32].drop_null().to_pylist()))
+    found = re.search(r"[.,](?=\d)(?!\d{3}(?!\d))", " ".join(filter(None, text[:32].tolist())))
     return found[0] if found else ""
 
 
 def _floats(text: Text, mark: str) -> Floats:
     text = text if mark == "." else pc.replace_substring(text, ",", ".")
-    values = np.asarray(text.cast(pa.float64()).to_numpy(zero_copy_only=False))
-    return (
-        values if not (wrong := np.abs(values) > LARGEST).any() else np.where(wrong, np.nan, values)
-    )
+    return _bounded(np.asarray(text.cast(pa.float64()).to_numpy(zero_copy_only=False)))
+
+
+def _bounded(values: Floats) -> Floats:
+    wrong = np.abs(values) > LARGEST
+    return np.where(wrong, np.nan, values) if wrong.any() else values
 
 
 class Numerals:
@@ -176,13 +179,13 @@ class Numerals:
         evident = not (known or marks or cells.typed.any()) and _evident_mark(cells.text)
         known = evident or known
         # Arrow may keep the bytes of a cell that has been made null.
-        others = content(cells.text.drop_null()).translate(None, f"0123456789eE+-{known}".encode())
-        if not others and units <= {""}:
-            try:
-                values = _floats(cells.text, known or ".")
-            except pa.ArrowInvalid:
-                pass
-            else:
+        filled = cells.text.drop_null() if cells.text.null_count else cells.text
+        if units <= {""} and not content(filled).translate(None, f"0123456789eE+-{known}".encode()):
+            pointed = cells
+            if known == ",":
+                pointed = attrs.evolve(cells, text=pc.replace_substring(cells.text, ",", "."))
+            if pointed.plain_numbers is not None:
+                values = _bounded(pointed.plain_numbers)
                 marks |= {evident} if evident else set()
                 units |= {""} if (np.abs(values) > 0).any() else set()
                 return values

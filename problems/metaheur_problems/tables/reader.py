@@ -1,5 +1,6 @@
 """Reading a labelled table to learn from."""
 
+import math
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -15,7 +16,7 @@ from metaheur.checks import suggestion
 from metaheur_problems.tables import limits
 from metaheur_problems.tables.categories import as_labels
 from metaheur_problems.tables.choosing import chosen_columns, unnamed_columns
-from metaheur_problems.tables.files.grid import ERRORS, Block, Cells, Grid, joined, mask
+from metaheur_problems.tables.files.grid import ERRORS, Block, Cells, Grid, content, joined, mask
 from metaheur_problems.tables.kinds import is_numeric
 from metaheur_problems.tables.matching import Layout
 from metaheur_problems.tables.names import Header
@@ -167,7 +168,9 @@ def _whole(grid: Grid) -> Block:
 def _refuse_totals(columns: list[Floats], labels: Cells) -> None:
     """A row of sums that does not say so would add a class, and stretch every column's range."""
     sums = [
-        np.isclose(each[-1], np.nansum(each[:-1]), rtol=1e-4)
+        math.isclose(
+            each[-1], each[:-1].sum(where=~np.isnan(each[:-1])), rel_tol=1e-4, abs_tol=1e-8
+        )
         for each in columns
         if np.count_nonzero(each[:-1] > 0) > 4
     ]
@@ -191,7 +194,8 @@ def _codes_notes(block: Block, header: Header, names: list[str]) -> Iterator[str
 
 def _notes(block: Block, unfit: dict[str, str]) -> Iterator[str]:
     errors = pa.array([each.upper() for each in ERRORS])
-    if count := sum(pc.is_in(column, errors).true_count for column in block.columns):
+    suspects = (column for column in block.columns if b"#" in content(column))
+    if count := sum(pc.is_in(column, errors).true_count for column in suspects):
         yield f"Read {count:,} spreadsheet error(s), such as #DIV/0!, as empty cells."
     if "an identifier" in unfit.values():
         yield f"To learn from an identifier after all, give {option('keep', 'NAME')}."

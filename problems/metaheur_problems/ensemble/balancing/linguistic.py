@@ -78,7 +78,7 @@ class LinguisticFilter(Sampler):
             if table.features[place].categories is not None or low > high:
                 raise ValueError(f"the range of {name!r} needs numbers, and low before high")
             values = table.values[place]
-            kept &= (low <= values) & (values <= high) | table.blanks(place)
+            kept &= (low <= values) & (values <= high) | table.blanks.get(place, False)
         for label in table.classes[np.bincount(table.codes, kept) == 0].tolist():
             raise ValueError(f"the ranges leave no row of the class {label!r}")
         return kept

@@ -41,8 +41,6 @@ class FuzzyRuleClassifier(RuleClassifier):
         objective_: the penalized training log-loss that the searches reached, for each row.
     """
 
-    model_type = AdditiveModel
-
     def __init__(
         self,
         *,

@@ -43,8 +43,6 @@ class BGFSClassifier(RuleClassifier):
             None if no column is usable.
     """
 
-    model_type = MamdaniModel
-
     def __init__(
         self,
         *,

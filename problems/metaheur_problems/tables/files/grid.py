@@ -1,14 +1,15 @@
 """What every format is read into: cells as text, with where they came from."""
 
 from collections.abc import Collection, Iterator, Sequence
-from typing import Any, NamedTuple, TypeAlias
+from functools import cached_property
+from typing import Any, TypeAlias
 
 import attrs
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from metaheur.arrays import Integers, Mask
+from metaheur.arrays import Floats, Integers, Mask
 from metaheur_problems.tables.cells import MISSING
 from metaheur_problems.tables.names import folded
 
@@ -18,12 +19,14 @@ Text: TypeAlias = Any
 ERRORS = ("#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!", "#spill!", "#calc!")
 _ABSENT = (*MISSING, *ERRORS, "<null>", "\\n", '""')
 _VISIBLE = bytes(range(33, 127))
+_SAMPLE = 2000
 _ZERO = pa.scalar(0, pa.int32())
 
 
 def mask(flags: Any) -> Mask:
     """Arrow's booleans as NumPy's, with false for null."""
-    return np.asarray(flags.fill_null(False).to_numpy(zero_copy_only=False))
+    flags = flags.fill_null(False) if flags.null_count else flags
+    return np.asarray(flags.to_numpy(zero_copy_only=False))
 
 
 def matches(text: Text, pattern: str) -> Mask:
@@ -56,7 +59,8 @@ def filled(text: Text, missing: Collection[str], known: Collection[str] = ()) ->
     return pc.if_else(absent, None, text) if absent.true_count else text
 
 
-class Cells(NamedTuple):
+@attrs.frozen(eq=False, slots=False)
+class Cells:
     """Some rows of one column, as `filled` gives them."""
 
     name: str
@@ -64,6 +68,24 @@ class Cells(NamedTuple):
     typed: Mask
     lines: Integers
     unit: str
+
+    @cached_property
+    def sample(self) -> Text:
+        """Cells that are not empty, from all along the column."""
+        known = self.text.drop_null() if self.text.null_count else self.text
+        if len(known) <= _SAMPLE:
+            return known
+        return known.take(np.linspace(0, len(known) - 1, _SAMPLE, dtype=int))
+
+    @cached_property
+    def plain_numbers(self) -> Floats | None:
+        """The cells as floats, if all are as plain as 1.5 or -2e3. Most columns are."""
+        try:
+            # Arrow goes on after a cell fails, and slowly, so a few are tried first.
+            self.text[:16].cast(pa.float64())
+            return np.asarray(self.text.cast(pa.float64()).to_numpy(zero_copy_only=False))
+        except pa.ArrowInvalid:
+            return None
 
     def at(self, row: int) -> str:
         """A cell and its place, for a message."""

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -36,7 +37,7 @@ class _Sample:
         block = block[: min(_SAMPLE_ROWS, _SAMPLE_CELLS // width)]
         written = pa.concat_arrays(block.columns)
         text = filled(written, missing)
-        self.cells = np.array(text.fill_null("").to_pylist(), dtype=object).reshape(width, -1).T
+        self.cells = text.fill_null("").to_numpy(zero_copy_only=False).reshape(width, -1).T
         self.sizes = matches(written, r"\S").reshape(width, -1).sum(axis=0)
         self.numbers = matches(text, _NUMBER_LIKE).reshape(width, -1).T
         self.words = mask(text.is_valid()).reshape(width, -1).T & ~self.numbers
@@ -53,21 +54,22 @@ class _Sample:
         below = self.below(row)
         numeric = self.numbers[below].sum(axis=0) > self.words[below].sum(axis=0)
         seen = (self.cells[below] == self.cells[row]).any(axis=0)
-        repeats = np.array([2 * len(set(column)) <= len(column) for column in self.cells[below].T])
         strange = self.words[row] & ~seen
+        new = sum(2 * len(set(c)) <= len(c) for c in self.cells[:, strange & ~numeric][below].T)
         like_data = (self.numbers[row] & numeric) | (self.words[row] & seen & ~numeric)
-        return (strange & numeric).sum(), (strange & ~numeric & repeats).sum(), like_data.sum()
+        return (strange & numeric).sum(), new, like_data.sum()
 
     def naming(self, expected: Collection[str], rows: int) -> int | None:
         """The fullest of the first rows that has all these names. A number may be a position."""
         keys = set(map(name_key, expected))
         if all(key.lstrip("-").isdigit() for key in keys):
             return None
+        key = cache(name_key)
         found = [
             row
             for row, cells in enumerate(self.cells[:rows])
-            if not (row and keys.isdisjoint(map(name_key, cells[~self.numbers[row]])))
-            and keys <= set(map(name_key, cells))
+            if not (row and keys.isdisjoint(map(key, cells[~self.numbers[row]])))
+            and keys <= set(map(key, cells))
         ]
         # A label that was given in place of the target's name is in many rows of data.
         found = [row for row in found if len(found) == 1 or not self.numbers[row].any()]
