@@ -24,21 +24,19 @@ def fronts(objectives: Floats) -> Integers:
 def crowding(objectives: Floats, front: Integers | None = None) -> Floats:
     """NSGA-II's crowding distance within each front, or among all; infinite at a front's ends."""
     distance = np.zeros(len(objectives))
-    # Once sorted, where each front begins and ends, and which front each row is in.
+    # Once sorted, where each front begins and ends.
     first: Any = 0
     last: Any = -1
-    own: Any = 0
     if front is not None:
         sizes = np.unique(front, return_counts=True)[1]
         first, last = sizes.cumsum() - sizes, sizes.cumsum() - 1
-        own = np.arange(len(sizes)).repeat(sizes)
     for values in finite(objectives).T:
         order = values.argsort(kind="stable") if front is None else np.lexsort((values, front))
         ordered, gap = values.take(order), np.empty(len(order))
         np.subtract(ordered[2:], ordered[:-2], out=gap[1:-1])
         gap[first] = gap[last] = np.inf
         span = ordered[last] - ordered[first]
-        gap /= (span + (span == 0)).take(own)
+        gap /= (span or 1.0) if front is None else (span + (span == 0)).repeat(sizes)
         distance[order] += gap
     return distance
 

@@ -67,6 +67,13 @@ class Scores:
         return total
 
     @property
+    def all_feasible(self) -> bool:
+        """Whether every row meets its constraints, and none has failed."""
+        if self.constrained or not len(self.objectives):
+            return not np.count_nonzero(self.violation)
+        return not math.isnan(self.objectives.item(self.objectives.argmin()))  # The first NaN.
+
+    @property
     def failed(self) -> Mask:
         """Which rows hold a NaN."""
         return np.isnan(self.values if self._plain else self.violation)

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 # Beyond this, a float does not carry every integer safely through the unit cube.
 MAX_INTEGER = 10**14
+_ZERO, _ONE = np.zeros(()), np.ones(())  # NumPy takes these sooner than Python's floats.
 _TRUE = np.ones(1, dtype=bool)  # Repeating this takes a quarter of the time of `np.ones`.
 
 
@@ -94,7 +95,7 @@ class _Interval(Encoding):
         return (self._warp(genomes) - self._origin) / self._divisor
 
     def from_unit(self, points: Floats) -> Genomes:
-        values = points.clip(0.0, 1.0) * self._span
+        values = points.clip(_ZERO, _ONE) * self._span
         values += self._origin
         return self._clip(np.exp(values) if self.log else values) if self._overshoots else values
 

@@ -121,11 +121,13 @@ class Archive:
     def _add_to_front(
         self, genomes: Genomes, scores: Scores, artifacts: Sequence[Any] | None, before: int
     ) -> None:
-        lead, violations = self.lead, scores.violation
-        violation = float(np.fmin.reduce(violations))
+        lead, violation, rows = self.lead, 0.0, np.arange(len(genomes))
+        if not scores.all_feasible:
+            violation = float(np.fmin.reduce(violations := scores.violation))
+            (rows,) = (violations == violation).nonzero()
         if math.isnan(violation) or (lead is not None and violation > lead.violation):
             return
-        new = _chosen(genomes, scores, artifacts, before, (violations == violation).nonzero()[0])
+        new = _chosen(genomes, scores, artifacts, before, rows)
         if lead is None or violation < lead.violation:
             lead = Lead(violation, tuple(new.objectives[0].tolist()), new.numbers.item(0))
             self._parts, self._arrivals = [], 0

@@ -37,9 +37,11 @@ def read_returned_table(returned: Any, rows: int, width: int | None, source: str
 
 def read_table(returned: Any, rows: int, width: int | None, source: str) -> Floats:
     """What `source` returned for a batch, as a new array of shape `(rows, width)`."""
-    if type(returned) is np.ndarray and returned.dtype is _FLOAT and width == 1:  # noqa: SIM102
-        if returned.shape in ((rows,), (rows, 1)):  # The usual case, twice in every batch.
-            return returned.reshape(rows, 1).copy()
+    if type(returned) is np.ndarray and returned.dtype is _FLOAT:  # Twice in every batch.
+        if returned.shape == (rows, width):
+            return returned.copy()
+        if returned.shape == (rows,) and width in (None, 1):
+            return returned[:, None].copy()
     values = _floats(returned, source)
     table = values[:, None] if values is not None and values.ndim == 1 else values
     if (

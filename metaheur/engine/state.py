@@ -55,6 +55,7 @@ class Engine:
         self.proposer, self.tally, self.waiting, self.journal = proposer, tally, waiting, journal
         self.stop_reason: StopReason | None = None
         self.under_way = False
+        self._maximizes = bool((tally.signs < 0).any())
         self._resumed_at = tally.evaluations
         self._unreviewed = tally.evaluations > 0 or tally.archive.lead is not None
         self._constraints = None if tally.archive.lead is None else proposer.task.constraints
@@ -88,7 +89,8 @@ class Engine:
         """Check an evaluation of `genomes`, and turn it so that lower is better."""
         rows, signs = len(genomes), self.tally.signs
         objectives = read_table(evaluation.objectives, rows, len(signs), "the evaluation")
-        objectives *= signs
+        if self._maximizes:
+            objectives *= signs
         if evaluation.artifacts is not None and len(evaluation.artifacts) != rows:
             raise BadReturnError(f"got {len(evaluation.artifacts)} artifacts; expected {rows}")
         constraints = None

@@ -42,7 +42,7 @@ class Tally:
         _, genomes, scores, artifacts, errors = piece
         self.archive.add(genomes, scores, artifacts, self.evaluations)
         self.evaluations += len(genomes)
-        if scores.constrained or np.count_nonzero(np.isnan(scores.objectives)):
+        if scores.constrained or not scores.all_feasible:
             self.failures += int(np.count_nonzero(scores.failed))
         if errors is not None and self.first_error is None:
             self.first_error = next(filter(None, errors), None)

@@ -75,7 +75,7 @@ class Differential(ABC):
                 trials -= pool.take(tails, axis=0)
                 trials -= points
                 trials *= lengths[:, None]
-                trials *= chances <= (rates * 255).astype(np.uint8)[:, None]
+                trials *= chances <= (rates * 255.0).astype(np.uint8)[:, None]
                 trials += points
                 _bounce(trials, points)
 
@@ -132,7 +132,8 @@ def _draws(n: int, size: int, rng: Generator) -> Iterator[tuple[NDArray[Any], ..
     slots, spread, choices, heads, tails, forced = rng.random((6, *shape))
     noise = 0.1 * np.stack((np.tan(np.pi * spread), rng.standard_normal(shape)), axis=1)
     # A byte decides whether each axis is crossed, and a 0 forces one in each row.
-    chances = np.frombuffer(bytearray(rng.bytes(slots.size * size)), np.uint8)
+    words = rng.integers(2**32, size=(slots.size * size + 3) // 4, dtype=np.uint32)
+    chances = words.view(np.uint8)[: slots.size * size]
     chances[np.arange(0, chances.size, size) + (forced.ravel() * size).astype(np.intp)] = 0
     # A difference runs from any member, past or present, to one that is more likely good.
     slots, heads, tails = np.array(

@@ -1,5 +1,6 @@
 """NSGA-II (Deb, Pratap, Agarwal and Meyarivan, 2002), and two other ways to thin its last front."""
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable
 from functools import partial
 
@@ -107,13 +108,18 @@ class NSGA2:
 
     def _survivors(self, scores: Scores, n: int) -> Integers:
         """The best `n` rows, from the best front on."""
-        (feasible,) = (scores.violation == 0).nonzero()
-        if len(feasible) <= n or scores.objectives.shape[1] == 1:
+        if len(scores) <= n or scores.objectives.shape[1] == 1:
             return scores.order()[:n]
-        objectives = pareto.finite(scores.objectives.take(feasible, axis=0))
+        if not scores.all_feasible:
+            (feasible,) = (scores.violation == 0).nonzero()
+            if len(feasible) <= n:
+                return scores.order()[:n]
+            return np.asarray(feasible[self._survivors(scores[feasible], n)])
+        objectives = pareto.finite(scores.objectives)
         fronts = pareto.fronts(objectives)
         order = fronts.argsort(kind="stable")
-        last = fronts[order[n - 1]]
-        whole, (cut,) = order[: np.count_nonzero(fronts < last)], (fronts == last).nonzero()
-        thinned = _THINNING[self.thinning](objectives.take(cut, axis=0), n - len(whole))
-        return np.asarray(feasible[np.concatenate((whole, cut[thinned]))])
+        ranked = fronts.take(order).tolist()
+        begin, end = bisect_left(ranked, ranked[n - 1]), bisect_right(ranked, ranked[n - 1])
+        cut = order[begin:end]
+        order[begin:n] = cut.take(_THINNING[self.thinning](objectives.take(cut, axis=0), n - begin))
+        return order[:n]
