@@ -7,7 +7,6 @@ import numpy as np
 from numpy.random import Generator
 
 from metaheur import Scores, Search, Task
-from metaheur.arrays import Floats
 from metaheur.checks import number, validator
 from metaheur_plugins.limits import one_objective, population_of
 from metaheur_plugins.neighbours import Neighbours
@@ -51,9 +50,10 @@ class Annealing:
             rises = _rises(scores, score)
             temperature = thermostat.set(rises, first / self.cooling**task.progress)
             # Metropolis's rule. Of the moves that pass it, the one that passes best is taken.
-            margins = rises - temperature * rng.standard_exponential(len(around))
-            neighbours.learn((margins < 0) & (rises != 0))
-            row = int(margins.argmin())
+            draws = rng.standard_exponential(len(rises)).tolist()
+            margins = [rise - temperature * draw for rise, draw in zip(rises, draws, strict=True)]
+            neighbours.learn([m < 0 and r != 0 for m, r in zip(margins, rises, strict=True)])
+            row = margins.index(min(margins))
             if margins[row] <= 0:
                 genome, score = around[row : row + 1], scores[row : row + 1]
 
@@ -65,8 +65,8 @@ class _Thermostat:
         self._rises: list[float] = []
         self._fresh, self._temperature = 0, 0.0
 
-    def set(self, rises: Floats, share: float) -> float:
-        worse = [rise for rise in rises.tolist() if 0 < rise < 1e300]
+    def set(self, rises: list[float], share: float) -> float:
+        worse = [rise for rise in rises if 0 < rise < 1e300]
         del self._rises[:-_REMEMBERED]
         self._rises += worse[::-1]
         self._fresh += len(worse)
@@ -80,14 +80,19 @@ class _Thermostat:
         return self._temperature
 
 
-def _rises(scores: Scores, here: Scores) -> Floats:
-    """How much worse each row is: by violation while that remains, and then by value."""
-    with np.errstate(all="ignore"):
-        rises = scores.values - here.values
-        if scores.constrained:
-            more = scores.violation - here.violation
-            rises = np.where(more == 0, rises, more if here.violation[0] else np.inf)
-    if math.isfinite(sum(rises.tolist())):
+def _rises(scores: Scores, here: Scores) -> list[float]:
+    """How much worse each row is: by violation while that remains, and then by value.
+
+    Batches are mostly of a few rows, on which lists are quicker than arrays.
+    """
+    value = here.objectives.item()
+    rises = [each - value for each in scores.values.tolist()]
+    if scores.constrained:
+        violation = here.violation.item()
+        for row, each in enumerate(scores.violation.tolist()):
+            if each - violation != 0:
+                rises[row] = each - violation if violation else math.inf
+    if math.isfinite(sum(rises)):
         return rises
     by_rule = np.where(here.beats(scores), np.inf, np.where(scores.beats(here), -np.inf, 0))
-    return np.where(np.isfinite(rises), rises, by_rule)
+    return list(np.where(np.isfinite(rises), rises, by_rule).tolist())

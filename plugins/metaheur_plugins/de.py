@@ -53,7 +53,8 @@ class Differential(ABC):
     def _evolve(self, cube: Cube, pool: Floats, scores: Scores, rng: Generator) -> PointSearch:
         """Evolve one population until it has gathered in one point.
 
-        The `pool` holds the members, best first, and then as many that were lately replaced.
+        The `pool` holds the members, best first, and then as many that were lately replaced. Room
+        for their trials follows, so that one gather makes the next pool.
         """
         task, first, begun = cube.task, len(pool), cube.task.progress
         shrinking = self.population is None if self.shrink is None else self.shrink
@@ -64,14 +65,16 @@ class Differential(ABC):
         while True:
             spent = max(task.progress - begun, 0) / max(1 - begun, 1e-12)
             n = min(task.filled(round(first - spent * (first - last))), len(scores))
-            pool, scores = np.concatenate((pool[:n], pool[len(scores) :][:n])), scores[:n]
+            pool = np.concatenate((pool[:n], pool[len(scores) :][:n], pool[:n]))
+            spare, scores = np.empty_like(pool), scores[:n]
             if (np.ptp(pool[:n], axis=0) <= 1e-13 + cube.grain / 99).all():
                 return
             members, past, newcomers = np.arange(3 * n).reshape(3, n)
             for slots, noise, choices, heads, tails, chances in _draws(n, cube.size, rng):
-                points, (lengths, rates) = pool[:n], history.around(slots, noise)
-                trials = pool.take(attractors(points, choices), axis=0)  # current-to-pbest/1
-                trials += pool.take(heads, axis=0)
+                points, trials, drawn = pool[:n], pool[2 * n :], history.around(slots, noise)
+                lengths, rates = drawn[0], drawn[1]
+                targets = pool.take(attractors(points, choices), axis=0)  # current-to-pbest/1
+                np.add(targets, pool.take(heads, axis=0), out=trials)
                 trials -= pool.take(tails, axis=0)
                 trials -= points
                 trials *= lengths[:, None]
@@ -87,7 +90,8 @@ class Differential(ABC):
                 order = relaxed(scores, spent).order()
                 winners = np.where(stayed, members, newcomers).take(order)
                 kept = np.concatenate((winners, better, past[: n - len(better)]))
-                pool, scores = np.concatenate((pool, trials)).take(kept, axis=0), scores[order]
+                pool.take(kept, axis=0, out=spare[: 2 * n], mode="clip")  # "raise" would buffer.
+                pool, spare, scores = spare, pool, scores[order]
 
 
 @attrs.frozen(kw_only=True)
@@ -115,8 +119,9 @@ class _History:
         self._next = 0
 
     def around(self, slots: Integers, noise: Floats) -> Floats:
-        """Lengths and rates from 0 to 1, near the means in these slots."""
-        return np.asarray(np.minimum(np.abs(self._means.take(slots, axis=1) + noise), 1.0))
+        """Lengths and rates from 0 to 1, near the means in these slots. They replace `noise`."""
+        noise += self._means.take(slots, axis=1)
+        return np.minimum(np.abs(noise, out=noise), 1.0, out=noise)
 
     def learn(self, lengths: Floats, rates: Floats) -> None:
         """Successes count alike, whatever they gain, so the objective's scale does not matter."""

@@ -34,7 +34,7 @@ class LocalSearch:
             while stuck < 20 + 5 * neighbours.genes + climbed / 2:
                 around = neighbours.around(genome)
                 scores = yield around
-                better = scores.beats(score)
+                better = scores.beats(score).tolist()
                 neighbours.learn(better)
                 stuck += len(around)
                 row = scores.best()

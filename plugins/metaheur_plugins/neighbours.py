@@ -2,11 +2,10 @@
 
 import math
 
-import numpy as np
 from numpy.random import Generator
 
 from metaheur import Task
-from metaheur.arrays import Genomes, Mask
+from metaheur.arrays import Genomes
 from metaheur_plugins.cube import Axes
 
 
@@ -29,17 +28,15 @@ class Neighbours:
     def around(self, genome: Genomes) -> Genomes:
         """A batch of neighbours of one genome."""
         encoding, n = self._task.encoding, self._fixed or self._task.filled(round(self._size))
-        copies, self._stepped = (
-            genome.repeat(n, axis=0),
-            self._stepping and self._rng.random() < 0.5,
-        )
+        copies = genome.repeat(n, axis=0)
+        self._stepped = self._stepping and self._rng.random() < 0.5
         if self._stepped:
             return encoding.perturb(copies, self._scale, self._rng)
         return encoding.mutate(copies, self._rng)
 
-    def learn(self, succeeded: Mask) -> None:
+    def learn(self, succeeded: list[bool]) -> None:
         """Note which moves of the last batch could have been taken."""
-        successes = int(np.count_nonzero(succeeded))
+        successes = succeeded.count(True)
         self._size = min(max(self._size * (0.7 if successes else 1.15), self._least), 128)
         if self._stepped:  # Rechenberg's rule: one step in five should succeed.
             change = (successes - 0.2 * len(succeeded)) / (1 + math.sqrt(self.genes) / 2)

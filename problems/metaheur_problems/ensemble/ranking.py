@@ -11,6 +11,7 @@ from metaheur_problems.compiling import kernel
 
 _BLOCK = 2048
 _BUCKETS_PER_VALUE = 32
+_PADDING = 4
 
 
 def roc_auc(positives: Floats, negatives: Floats, members: Integers) -> float:
@@ -38,7 +39,8 @@ def _compare(few: Floats, many: Floats, members: Integers) -> tuple[Integers, In
     starts = np.zeros(_BUCKETS_PER_VALUE * len(distinct) + 2, np.uint32)
     # Arrays are made here, since compiling their making takes longer than all the rest.
     room = np.empty((3, max(_BLOCK, len(distinct))))
-    _place(np.append(distinct, np.inf), many, members, starts, room, room.view(np.uint64), counts)
+    edges = np.append(distinct, [np.inf] * _PADDING)
+    _place(edges, many, members, starts, room, room.view(np.uint64), counts)
     between, tied = counts.reshape(-1, 2).T
     beyond = (between + tied)[::-1].cumsum()[::-1]
     return repeats, beyond[1:] + tied[:-1], tied[:-1]
@@ -69,14 +71,16 @@ def _place(
 ) -> None:
     """Count the means of `many`: at 2i, those just below `edges[i]`; at 2i + 1, those on it.
 
-    The last edge is infinite. `bits` is `room` read as whole numbers.
+    The last `_PADDING` edges are infinite. `bits` is `room` read as whole numbers.
     """
-    distinct, keys, places = edges[:-1], bits[1], bits[2]
+    distinct, keys, places = edges[:-_PADDING], bits[1], bits[2]
     _spread(distinct, distinct, room[1])
     least, shift, one = keys[0], np.uint64(0), np.uint64(1)  # Unsigned indices need no check.
     while (keys[len(distinct) - 1] - least) >> shift > len(starts) - 2:
         shift += one
+    shared = 0
     for place in range(len(distinct)):
+        shared += starts[((keys[place] - least) >> shift) + one] > 0
         starts[((keys[place] - least) >> shift) + one] += 1
     for bucket in range(1, len(starts)):
         starts[bucket] += starts[bucket - 1]
@@ -87,6 +91,10 @@ def _place(
         _spread(means, distinct, room[1])
         for row in range(len(means)):
             places[row] = starts[(keys[row] - least) >> shift]
+        if 4 * shared > len(distinct):  # Rounded scores give many means that differ by a last bit.
+            for step in (np.uint64(4), np.uint64(2)):
+                for row in range(len(means)):
+                    places[row] += step * np.uint64(edges[places[row] + step - one] < means[row])
         for row in range(len(means)):
             value, place = means[row], places[row]
             place += np.uint64(edges[place] < value)
