@@ -307,6 +307,27 @@ def test_a_cell_that_is_merged_down_stands_for_each_of_its_rows(read):
     assert read(saved.getvalue()).columns["city"].tolist() == ["Köln", "Köln", "Bonn", "Bonn"]
 
 
+def test_an_opendocument_sheet_is_read_unless_cells_are_merged_down(read):
+    def saved(span):
+        def cell(text):
+            spanned = f' table:number-rows-spanned="{span}"' * (text == "Köln")
+            opening = f'<table:table-cell office:value-type="string"{spanned}>'
+            return f"{opening}<text:p>{text}</text:p></table:table-cell>"
+
+        rows = ["city class", "Köln a", "Bonn b", "Köln a", "Bonn b"]
+        cells = ("".join(map(cell, row.split())) for row in rows)
+        body = "".join(f"<table:table-row>{each}</table:table-row>" for each in cells)
+        with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
+            archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+            archive.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
+            archive.writestr("content.xml", f'<table:table table:name="a">{body}</table:table>')
+        return packed.getvalue()
+
+    assert read(saved(1)).columns["city"].tolist() == ["Köln", "Bonn", "Köln", "Bonn"]
+    with pytest.raises(ValueError, match=r"merged down several rows.*save it as \.xlsx"):
+        read(saved(12))
+
+
 @pytest.mark.parametrize(
     ("name", "values"),
     [

@@ -73,9 +73,8 @@ def _labelled(kind: str, given: Any, read: Callable[[Any], T]) -> dict[str, T]:
         if isinstance(each, str) and label in found:
             raise ValueError(f"the {kind} {label!r} is given twice")
         numbered = (f"{label} #{number}" for number in itertools.count(2))
-        found[next(name for name in itertools.chain([label], numbered) if name not in found)] = (
-            built
-        )
+        free = next(name for name in itertools.chain([label], numbered) if name not in found)
+        found[free] = built
     return found
 
 

@@ -22,9 +22,7 @@ from metaheur.errors import EvaluationError, JournalError, WorkerError
 from metaheur.evaluation import Context
 from metaheur.progress import Bar
 from metaheur.workers.choice import open_pool
-from metaheur.workers.pool import Pool, WorkerDiedError
-
-_WAKE_SECONDS = 0.2  # Not every platform lets Ctrl-C into a wait.
+from metaheur.workers.pool import WAKE_SECONDS, Pool, WorkerDiedError
 
 
 def run_study(plan: Plan, grid: Grid, options: Mapping[str, Any]) -> Study:
@@ -70,7 +68,7 @@ def _finished(pool: Pool, places: list[int]) -> Iterator[tuple[int, Cell]]:
             while queue and len(running) < (1 if alone else max(pool.capacity(), 1)):
                 place = queue.popleft()
                 running[pool.submit(Context(0, np.array([[place]])))] = place
-            for future in wait(running, _WAKE_SECONDS, FIRST_COMPLETED).done:
+            for future in wait(running, WAKE_SECONDS, FIRST_COMPLETED).done:
                 place, outcome = running.pop(future), pool.outcome(future)
                 if signalled := swallowed():  # It may be what has ended this run.
                     raise signalled

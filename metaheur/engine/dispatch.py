@@ -25,12 +25,11 @@ from metaheur.engine.state import Engine
 from metaheur.errors import IdleWorkersWarning
 from metaheur.evaluation import Context, Problem
 from metaheur.scores import Scores
-from metaheur.workers.pool import EvaluationTimeoutError, Pool, WorkerDiedError
+from metaheur.workers.pool import WAKE_SECONDS, EvaluationTimeoutError, Pool, WorkerDiedError
 
 _JUDGED_BATCHES = 6
 _CHEAP_SECONDS = 0.001
 _JOB_SECONDS = 0.02  # Enough calls of a plain function to be worth a message.
-_WAKE_SECONDS = 0.2  # Not every platform lets Ctrl-C into a wait.
 
 
 class _Job(NamedTuple):
@@ -73,7 +72,7 @@ class Dispatcher:
             if self._error is not None and not self._running:
                 raise self._error
             with suppress(Empty):
-                self._collect(self._done.get(timeout=_WAKE_SECONDS))
+                self._collect(self._done.get(timeout=WAKE_SECONDS))
         self._engine.under_way = bool(self._running) or self._error is not None
         if not self._plain:
             return waiting.take(first, wanted)

@@ -28,9 +28,8 @@ class Format(NamedTuple):
         """Whether this file's header is of this kind."""
         with path.open("rb") as file:
             header = file.read(72)
-        return header.startswith(b"SQLite format 3") and header[
-            68:
-        ] == self.application_id.to_bytes(4)
+        marked = header[68:] == self.application_id.to_bytes(4)
+        return marked and header.startswith(b"SQLite format 3")
 
 
 class NoRunError(JournalError):

@@ -9,6 +9,8 @@ from metaheur.engine.attempt import Outcome, attempt
 from metaheur.errors import WorkerError
 from metaheur.evaluation import Context, Problem
 
+WAKE_SECONDS = 0.2  # Not every platform lets Ctrl-C into a wait.
+
 
 class WorkerDiedError(WorkerError):
     """A worker's process ended in the middle of an evaluation."""

@@ -1,8 +1,8 @@
 """Excel and OpenDocument workbooks."""
 
+import re
 import zipfile
 from collections.abc import Collection
-from contextlib import suppress
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -36,7 +36,10 @@ def workbook_grid(file: BinaryIO, source: str, reading: Reading, expected: Colle
     limits.within(sheet.width, limits.MAX_COLUMNS, "columns", source)
     top = sheet.start[0] if sheet.start else 0
     cells: list[list[Any]] = sheet.to_python(preserve_errors=True)
-    _spread_merged(sheet, cells, source)
+    try:
+        _spread_merged(sheet, cells, source)
+    except MergedCellsNotSupported:
+        _refuse_merged(file, source)
     numbered = enumerate(cells, top + 1)
     kept = {n: row for n, row in numbered if n > (reading.skip or 0) and row.count("") < len(row)}
     rows, lines = list(kept.values()), list(kept)
@@ -47,16 +50,25 @@ def workbook_grid(file: BinaryIO, source: str, reading: Reading, expected: Colle
 
 def _spread_merged(sheet: CalamineSheet, cells: list[list[Any]], source: str) -> None:
     """A cell that is merged down several rows stands for each of them."""
-    with suppress(MergedCellsNotSupported):
-        (top, left), count = sheet.start or (0, 0), 0
-        for (first, column), (last, _) in sheet.merged_cell_ranges:
-            if first >= top and 0 <= column - left < sheet.width:
-                rows = cells[first - top : last - top + 1]
-                limits.within(
-                    count := count + len(rows), limits.MAX_SHEET_CELLS, "merged cells", source
-                )
-                for row in rows:
-                    row[column - left] = rows[0][column - left]
+    (top, left), count = sheet.start or (0, 0), 0
+    for (first, column), (last, _) in sheet.merged_cell_ranges:
+        if first >= top and 0 <= column - left < sheet.width:
+            rows = cells[first - top : last - top + 1]
+            limits.within(
+                count := count + len(rows), limits.MAX_SHEET_CELLS, "merged cells", source
+            )
+            for row in rows:
+                row[column - left] = rows[0][column - left]
+
+
+def _refuse_merged(file: BinaryIO, source: str) -> None:
+    """calamine does not say which of an OpenDocument's cells are merged, so they would be empty."""
+    with zipfile.ZipFile(file) as archive:
+        if re.search(rb'number-rows-spanned="(?!1")', archive.read("content.xml")):
+            raise ValueError(
+                f"{source} has cells that are merged down several rows, which cannot be read from "
+                ".ods; save it as .xlsx, or unmerge them"
+            )
 
 
 def _check_size(file: BinaryIO, source: str) -> None:
