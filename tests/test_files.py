@@ -5,6 +5,7 @@ import datetime
 import gzip
 import io
 import zipfile
+from pathlib import Path
 
 import numpy as np
 import openpyxl
@@ -305,6 +306,14 @@ def test_a_cell_that_is_merged_down_stands_for_each_of_its_rows(read):
         book.active.merge_cells(cells)
     book.save(saved := io.BytesIO())
     assert read(saved.getvalue()).columns["city"].tolist() == ["Köln", "Köln", "Bonn", "Bonn"]
+
+
+def test_a_workbook_in_excels_old_format_is_read_with_its_merged_cells():
+    table = read_table(Path(__file__).parent / "fixtures/merged.xls", "class")
+    assert table.columns.to_dict("list") == {
+        "city": ["Köln", "Köln", "Bonn", "Bonn"],
+        "dose": [1.234, 2.5, 0.75, 4.0],
+    }
 
 
 def test_an_opendocument_sheet_is_read_unless_cells_are_merged_down(read):

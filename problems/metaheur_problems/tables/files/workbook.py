@@ -2,6 +2,7 @@
 
 import re
 import zipfile
+import zlib
 from collections.abc import Collection
 from typing import Any, BinaryIO
 
@@ -11,7 +12,6 @@ from python_calamine import (
     CalamineSheet,
     CalamineWorkbook,
     CellError,
-    MergedCellsNotSupported,
     SheetTypeEnum,
     SheetVisibleEnum,
 )
@@ -27,19 +27,25 @@ def workbook_grid(file: BinaryIO, source: str, reading: Reading, expected: Colle
     """The sheet that is named, or else the only one with a table, or with the `expected` names."""
     try:
         _check_size(file, source)
+        merges = _reports_merges(file, source)
+        file.seek(0)
         with CalamineWorkbook.from_filelike(file) as book:
-            sheet = _sheet(book, reading.sheet, expected, source)
+            sheet = _sheet(book, reading.sheet, expected, source, merges)
             others = len(book.sheet_names) > 1 and reading.sheet is None
-    except (CalamineError, zipfile.BadZipFile, NotImplementedError, UnicodeError) as error:
+    except (
+        CalamineError,
+        zipfile.BadZipFile,
+        zlib.error,
+        NotImplementedError,
+        UnicodeError,
+    ) as error:
         hint = "; if it is an archive, unpack it" * ("detect" in str(error))
         raise ValueError(f"cannot read {source} as a workbook: {error}{hint}") from None
     limits.within(sheet.width, limits.MAX_COLUMNS, "columns", source)
     top = sheet.start[0] if sheet.start else 0
     cells: list[list[Any]] = sheet.to_python(preserve_errors=True)
-    try:
+    if merges:
         _spread_merged(sheet, cells, source)
-    except MergedCellsNotSupported:
-        _refuse_merged(file, source)
     numbered = enumerate(cells, top + 1)
     kept = {n: row for n, row in numbered if n > (reading.skip or 0) and row.count("") < len(row)}
     rows, lines = list(kept.values()), list(kept)
@@ -61,14 +67,19 @@ def _spread_merged(sheet: CalamineSheet, cells: list[list[Any]], source: str) ->
                 row[column - left] = rows[0][column - left]
 
 
-def _refuse_merged(file: BinaryIO, source: str) -> None:
-    """calamine does not say which of an OpenDocument's cells are merged, so they would be empty."""
+def _reports_merges(file: BinaryIO, source: str) -> bool:
+    """calamine does not for OpenDocument, whose merged cells would pass for empty ones."""
+    if not zipfile.is_zipfile(file):
+        return True
     with zipfile.ZipFile(file) as archive:
+        if "content.xml" not in archive.namelist():
+            return True
         if re.search(rb'number-rows-spanned="(?!1")', archive.read("content.xml")):
             raise ValueError(
                 f"{source} has cells that are merged down several rows, which cannot be read from "
                 ".ods; save it as .xlsx, or unmerge them"
             )
+    return False
 
 
 def _check_size(file: BinaryIO, source: str) -> None:
@@ -78,14 +89,13 @@ def _check_size(file: BinaryIO, source: str) -> None:
             size = sum(member.file_size for member in archive.infolist())
     limit = min(limits.MAX_WORKBOOK_BYTES, limits.unpacked_limit(packed))
     limits.within(size, limit, "bytes when unpacked", source)
-    file.seek(0)
 
 
 def _sheet(
-    book: CalamineWorkbook, wanted: str | None, expected: Collection[str], source: str
+    book: CalamineWorkbook, wanted: str | None, expected: Collection[str], source: str, merges: bool
 ) -> CalamineSheet:
     def load(name: str) -> CalamineSheet:
-        sheet = book.get_sheet_by_name(name, load_merged_cells=True)
+        sheet = book.get_sheet_by_name(name, load_merged_cells=merges)
         if sheet.height * sheet.width > limits.MAX_SHEET_CELLS:
             raise ValueError(
                 f"the sheet {name!r} of {source} spans {sheet.height:,} rows and {sheet.width:,} "
