@@ -5,6 +5,7 @@ import datetime
 import gzip
 import io
 import zipfile
+from datetime import timedelta
 from pathlib import Path
 
 import numpy as np
@@ -295,6 +296,29 @@ def test_a_file_past_a_limit_is_refused(read, monkeypatch):
     for way in "clean", "parquet":
         with pytest.raises(ValueError, match="more than 4 rows"):
             read(SAVED[way])
+
+
+def test_a_value_that_arff_declares_is_not_missing_unless_the_user_says_so(read):
+    text = "@relation r\n@attribute x {NA, 'low', ?}\n@attribute class {null,alt}\n@data\n"
+    text += "NA,null\nlow,alt\n?,null\nNA,alt\nlow,alt\n"
+    table = read(text)
+    assert table.labels.tolist() == ["null", "alt", "null", "alt", "alt"]
+    assert (table.columns["x"].isna().tolist(), table.notes) == ([0, 0, 1, 0, 0], ())
+    assert read(text, missing=["na"]).columns["x"].isna().sum() == 3
+
+
+def test_numbers_that_pandas_saved_as_categories_stay_categories(read):
+    frame = pd.DataFrame({"x": pd.Categorical([10, 20, 30] * 4), "class": [0, 1] * 6})
+    assert read(frame.to_parquet()).columns["x"].cat.categories.tolist() == ["10", "20", "30"]
+
+
+def test_durations_past_a_day_are_times_too(read):
+    book = openpyxl.Workbook()
+    book.active.append(["stay", "x", "class"])
+    for row in range(20):
+        book.active.append([timedelta(hours=row % 5 * 30 + 7), row % 7, row % 2])
+    book.save(saved := io.BytesIO())
+    assert read(saved.getvalue()).left_out == {"stay": "dates or times"}
 
 
 def test_a_cell_that_is_merged_down_stands_for_each_of_its_rows(read):

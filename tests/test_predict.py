@@ -211,3 +211,28 @@ def test_a_row_with_a_known_category_is_never_skipped_as_a_total_or_a_note(predi
         assert (status, "'none'" in error) == (2, True)
     else:
         assert len(parsed(out)) == 2
+
+
+@pytest.mark.parametrize("title", ["", "Yields\n"])
+def test_columns_whose_names_are_numbers_are_matched_by_name(predict, title):
+    years = pd.DataFrame(RNG.normal(size=(60, 2)).round(3), columns=["2020", "2021"])
+    years.assign(state=np.where(years["2020"] > 0, "ill", "well")).to_csv("t.csv", index=False)
+    assert main(["fit", "rules", "t.csv", "--target", "state", *FIT, "--out", "m"]) == 0
+    for table in years[["2021", "2020"]], years.assign(state="ill"):
+        assert ill(predict(title + table.to_csv(index=False), model="m")[1]) == expected("m", years)
+
+
+def test_categories_that_differ_in_inner_spaces_stay_apart_if_training_kept_them_so(predict):
+    rows = pd.DataFrame({"code": ["a b", "a  b"] * 20, "state": ["ill", "well"] * 20})
+    rows.to_csv("t.csv", index=False)
+    main(["fit", "rules", "t.csv", "--target", "state", "--keep", "code", *FIT, "--out", "m"])
+    out = predict(rows.to_csv(index=False), model="m")[1]
+    assert parsed(out)["prediction"].tolist() == rows["state"].tolist()
+
+
+def test_empty_rows_and_padded_comments_among_the_data_are_skipped_and_reported(predict, model):
+    lines = X[:4].to_csv(index=False).splitlines()
+    _, out, errors = predict("\n".join([*lines[:3], ",,", "# checked,,", *lines[3:], ",,", ""]))
+    assert ill(out) == expected(model, X[:4])
+    assert "1 empty row(s), the first at line 4" in errors
+    assert "1 line(s) of comments" in errors

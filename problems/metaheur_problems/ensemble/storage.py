@@ -114,7 +114,7 @@ def _read(
         if unknown:
             raise ValueError(
                 f"{path} holds types that may be unsafe to load: {sorted(unknown)}. If you trust "
-                "them, pass them to load as `trusted`"
+                "them, open it in Python, with the classifier's load(path, trusted=[...])"
             )
         if document.get("scikit-learn") != version("scikit-learn"):
             fault = f"needs scikit-learn {document.get('scikit-learn')}, with which it was saved"

@@ -2,6 +2,7 @@
 
 import re
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -17,9 +18,10 @@ _FEW = 10
 
 
 def spellings(cells: Cells) -> tuple[list[str], Integers]:
-    """The different cells, and each row's place among them, which is -1 if it is empty."""
+    """The different cells as written, and each row's place among them: -1 if it is empty."""
     coded = cells.text.dictionary_encode()
-    return list(map(tidy, coded.dictionary.to_pylist())), np.asarray(coded.indices.fill_null(-1))
+    names = [normalize("NFC", each) for each in coded.dictionary.to_pylist()]
+    return names, np.asarray(coded.indices.fill_null(-1))
 
 
 def categorical(names: list[str], places: Integers) -> "pd.Categorical[Any]":
@@ -40,6 +42,7 @@ def as_categories(cells: Cells, exact: bool, notes: list[str]) -> "pd.Categorica
     names, places = spellings(cells)
     if exact:
         return categorical(names, places)
+    names = list(map(tidy, names))
     commonest: dict[str, str] = {}
     for place in np.argsort(-np.bincount(places[places >= 0]), kind="stable"):
         commonest.setdefault(folded(names[place]), names[place])

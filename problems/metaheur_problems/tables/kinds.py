@@ -20,7 +20,7 @@ _DAY = (
     r"\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](?:\d\d|\d{4})"
     rf"|\d\d?[-. ]*{_MONTH}[-, ]*\d{{2,4}}|{_MONTH} \d\d?,? \d{{4}}"
 )
-_TIME = r"\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)? ?(?:[ap]m|z|utc|[-+]\d\d:?\d*)?"
+_TIME = r"-?\d+:\d\d(?::\d\d(?:[.,]\d+)?)? ?(?:[ap]m|z|utc|[-+]\d\d:?\d*)?"
 _DATE = rf"(?i)^(?:(?:[a-z]+,? )?(?:{_DAY})(?:(?:T|,? +){_TIME})?|{_TIME})$"
 
 # These are matched against a name's words, in lower case and with single spaces.

@@ -14,7 +14,7 @@ from metaheur_problems.tables.categories import categorical, spellings
 from metaheur_problems.tables.cells import loose_key
 from metaheur_problems.tables.features import Feature
 from metaheur_problems.tables.files.grid import Block, Cells, Grid
-from metaheur_problems.tables.names import Header, folded
+from metaheur_problems.tables.names import Header, folded, tidy
 from metaheur_problems.tables.numerals import Numerals
 from metaheur_problems.tables.reading import Reading, text_encoding
 
@@ -78,6 +78,7 @@ class NewRows:
         keys = Counter(map(_key, known))
         alike = {_key(each): each for each in known if keys[_key(each)] == 1}
         written, places = spellings(cells)
+        written = [each if each in known else tidy(each) for each in written]
         names = [each if each in known else alike.get(_key(each), each) for each in written]
         unseen = np.array([*(each not in known for each in names), False])[places]
         self._empty[name] += cells.text.null_count

@@ -116,7 +116,8 @@ def read_table(
         )
 
     worded = [name for name, each in values.items() if not isinstance(each, np.ndarray)]
-    grid.notes.extend(_codes_notes(block, header, [n for n in (target, *worded) if n not in kept]))
+    unsure = [name for name in (target, *worded) if name not in {*kept, *grid.declared}]
+    grid.notes.extend(_codes_notes(block, header, unsure))
 
     layout = Layout(
         list(header.names),

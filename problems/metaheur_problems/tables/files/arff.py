@@ -49,5 +49,12 @@ def arff_grid(pieces: Iterator[str], source: str, reading: Reading) -> Grid:
         names=[name for name, _ in kinds],
         # Two numbers say the same as two categories, and are what a CSV file would give.
         categorical={n for n, kind in kinds if kind[:1] == "{" and not _TWO_NUMBERS.match(kind)},
+        declared={name: _values(kind) for name, kind in kinds if kind[:1] == "{"},
         target=tidy(output[1]) if output else kinds[-1][0],
     )
+
+
+def _values(kind: str) -> list[str]:
+    """The words of `{low, 'high'}`, less the formats' own for an empty cell."""
+    words = (each.strip(" \t'\"") for each in kind[1:].partition("}")[0].split(","))
+    return [each for each in words if each not in ("", "?", "<null>")]

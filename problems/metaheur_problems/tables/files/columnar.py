@@ -25,7 +25,10 @@ def parquet_grid(file: BinaryIO, source: str, whole: bool) -> Grid:
     try:
         parquet = ParquetFile(file, buffer_size=1 << 16, pre_buffer=False)
         schema, rows = parquet.schema_arrow, parquet.metadata.num_rows
-    except _DAMAGE as error:
+        # Arrow restores a dictionary type only for text, but pandas notes its own categories.
+        noted = (schema.pandas_metadata or {}).get("columns", ())
+        categorical = {tidy(c["field_name"]) for c in noted if c["pandas_type"] == "categorical"}
+    except (*_DAMAGE, ValueError, LookupError, TypeError, AttributeError) as error:
         raise ValueError(f"cannot read {source} as Parquet: {error}") from None
     if whole:
         limits.within(rows, limits.MAX_ROWS, "rows", source)
@@ -40,7 +43,7 @@ def parquet_grid(file: BinaryIO, source: str, whole: bool) -> Grid:
         except _DAMAGE as error:
             raise ValueError(f"cannot read {source} as Parquet: {error}") from None
 
-    categorical = {tidy(field.name) for field in schema if pa.types.is_dictionary(field.type)}
+    categorical |= {tidy(field.name) for field in schema if pa.types.is_dictionary(field.type)}
     return Grid(source, blocks(), names=list(map(tidy, schema.names)), categorical=categorical)
 
 

@@ -179,6 +179,7 @@ class Grid:
         names: the columns' names, once they are known. Some formats declare them.
         headed: whether the file names its columns.
         categorical: the columns that the file declares as categories.
+        declared: the values that it lists for them, none of which means an empty cell.
         target: the column that it declares as the label.
         known: the categories that a model has, as `folded` gives them.
         notes: sentences about what was decided or dropped. They grow as the blocks are read.
@@ -190,6 +191,7 @@ class Grid:
     names: list[str] = attrs.Factory(list)
     headed: bool = True
     categorical: set[str] = attrs.Factory(set)
+    declared: dict[str, list[str]] = attrs.Factory(dict)
     target: str | None = None
     separator: str | None = None
     encoding: str | None = None
@@ -209,8 +211,9 @@ class Grid:
     ) -> Cells:
         """One column of a block."""
         written, typed = block.columns[place], block.typed[place]
-        text = filled(written, missing, known)
+        declared, stated = self.declared.get(self.name(place), ()), {*map(str.lower, missing)}
+        text = filled(written, missing, [*known, *(v for v in declared if v.lower() not in stated)])
         if text.null_count and typed.any():
-            stated = pc.is_in(written, pa.array(["", *missing]))
-            text = pc.if_else(typed & ~mask(stated), written, text)
+            blank = pc.is_in(written, pa.array(["", *missing]))
+            text = pc.if_else(typed & ~mask(blank), written, text)
         return Cells(self.name(place), text, typed, block.lines, self.unit)

@@ -62,13 +62,15 @@ class _Sample:
     def naming(self, expected: Collection[str], rows: int) -> int | None:
         """The fullest of the first rows that has all these names. A number may be a position."""
         keys = set(map(name_key, expected))
-        if all(key.lstrip("-").isdigit() for key in keys):
+        width, key = self.cells.shape[1], cache(name_key)
+        if len(keys) < 2 and all(re.fullmatch(r"-?\d+", k) and abs(int(k)) <= width for k in keys):
             return None
-        key = cache(name_key)
+        # Numbers can be names only where nothing as full is above them.
+        first = int((self.sizes >= np.median(self.sizes)).argmax())
         found = [
             row
             for row, cells in enumerate(self.cells[:rows])
-            if not (row and keys.isdisjoint(map(key, cells[~self.numbers[row]])))
+            if (row in (0, first) or not keys.isdisjoint(map(key, cells[~self.numbers[row]])))
             and keys <= set(map(key, cells))
         ]
         # A label that was given in place of the target's name is in many rows of data.

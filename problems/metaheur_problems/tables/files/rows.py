@@ -8,6 +8,7 @@ import attrs
 import numpy as np
 import pyarrow.compute as pc
 
+from metaheur.arrays import Integers
 from metaheur_problems.tables.files.grid import Block, Grid, joined, mask, matches
 from metaheur_problems.tables.files.header import find_top
 from metaheur_problems.tables.limits import MAX_COLUMNS, within
@@ -25,10 +26,9 @@ _REMARK = re.compile(
 
 def table_in(grid: Grid, reading: Reading, expected: Collection[str]) -> Grid:
     """The grid with its names, and with blocks that hold only data and are as wide as the names."""
-    blocks = grid.blocks
+    blocks, blanks = grid.blocks, list[Integers]()
     if grid.separator or not grid.names:  # In typed columns, an empty row is still a row.
-        unblank = (block.without(block.equal([""] * len(block.columns))) for block in blocks)
-        blocks = filter(len, unblank)
+        blocks = _without_blanks(blocks, blanks)
     if not grid.names:
         if (first := next(blocks, None)) is None:
             raise ValueError(f"{grid.source} is empty")
@@ -55,7 +55,30 @@ def table_in(grid: Grid, reading: Reading, expected: Collection[str]) -> Grid:
     if reading.footer:
         blocks = _without_footer(blocks, reading.footer, grid)
     within(len(grid.names), MAX_COLUMNS, "columns", grid.source)
-    return attrs.evolve(grid, blocks=(_squared(block, grid) for block in blocks if len(block)))
+    squared = (_squared(block, grid) for block in blocks if len(block))
+    return attrs.evolve(grid, blocks=_noting_gaps(squared, blanks, grid))
+
+
+def _without_blanks(blocks: Iterator[Block], lines: list[Integers]) -> Iterator[Block]:
+    """Drop the empty rows, and add their numbers to `lines`."""
+    for block in blocks:
+        blank = block.equal([""] * len(block.columns))
+        lines.append(block.lines[blank])
+        if not blank.all():
+            yield block.without(blank)
+
+
+def _noting_gaps(blocks: Iterator[Block], blanks: list[Integers], grid: Grid) -> Iterator[Block]:
+    """Answers no longer line up with a file that has empty rows among its data."""
+    first = last = 0
+    for block in blocks:
+        first, last = first or block.lines[0], block.lines[-1]
+        yield block
+    lines = np.concatenate([np.zeros(0, int), *blanks])
+    if len(gaps := lines[(first < lines) & (lines < last)]):
+        grid.notes.append(
+            f"Skipped {len(gaps):,} empty row(s), the first at {grid.unit} {gaps[0]}."
+        )
 
 
 def _names(table: Block, headed: bool) -> list[str]:
@@ -71,7 +94,11 @@ def _without_asides(blocks: Iterator[Block], header: list[str], grid: Grid) -> I
     # Where the names are numbers, a row of data may equal them.
     worded, count = any(name.strip("0123456789.") for name in header), 0
     for block in blocks:
-        aside = (block.counts < len(grid.names)) & mask(pc.starts_with(block.columns[0], "# "))
+        aside = mask(pc.starts_with(block.columns[0], "# ")) & (len(grid.names) > 1)
+        if aside.any():  # A spreadsheet pads a comment with empty cells.
+            marked = block[aside]
+            rest = attrs.evolve(marked, columns=marked.columns[1:])
+            aside[aside] = (marked.counts < len(grid.names)) | rest.equal([""] * len(rest.columns))
         aside |= worded and block.equal(header)
         count += aside.sum()
         yield block.without(aside)

@@ -4,6 +4,7 @@ import re
 import zipfile
 import zlib
 from collections.abc import Collection
+from datetime import timedelta
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -76,8 +77,8 @@ def _reports_merges(file: BinaryIO, source: str) -> bool:
             return True
         if re.search(rb'number-rows-spanned="(?!1")', archive.read("content.xml")):
             raise ValueError(
-                f"{source} has cells that are merged down several rows, which cannot be read from "
-                ".ods; save it as .xlsx, or unmerge them"
+                f"a sheet of {source} has cells that are merged down several rows, which cannot be "
+                "read from .ods; save it as .xlsx, or unmerge them"
             )
     return False
 
@@ -133,6 +134,9 @@ def _sheet(
 def _spelled(cell: Any) -> str:
     if isinstance(cell, float):
         return repr(cell).removesuffix(".0")
+    if isinstance(cell, timedelta):  # As the sheet shows it, and not as "1 day, 4:00:00".
+        minutes, seconds = divmod(round(abs(cell.total_seconds())), 60)
+        return f"{'-' * (cell.days < 0)}{minutes // 60}:{minutes % 60:02}:{seconds:02}"
     if isinstance(cell, bool):
         return str(cell).upper()
     return cell.value if isinstance(cell, CellError) else str(cell)
