@@ -16,7 +16,8 @@ class Scores:
     """A population's objectives `(n, m)` and constraints `(n, k)`. Lower is always better.
 
     Rows compare by one rule: a failed row (any NaN) comes last; then the smaller violation wins;
-    then the lower objective or, with several, dominance and then crowding.
+    then the lower objective or, with several, dominance and then crowding. To give rows other
+    objectives or constraints, make a new `Scores`.
 
     Attributes:
         constrained: whether there is any constraint.

@@ -79,16 +79,23 @@ class Optimizer(Protocol):
 
 
 class Relay:
-    """Another search, as a loop over its batches. Leaving the `with` block closes it::
+    """Another search, as a loop over its batches. Leaving the `with` block closes it.
 
-    with Relay(optimizer.search(task, rng)) as relay:
-        for genomes in relay:
-            relay.tell((yield genomes))
+    An optimizer that runs another writes::
+
+        with Relay(optimizer.search(task, rng)) as relay:
+            for genomes in relay:
+                relay.tell((yield genomes))
+
+    After a `break`, another loop goes on from the next batch.
     """
 
     def __init__(self, search: Coroutine[Genomes, Scores, Any]) -> None:
+        if not isinstance(search, Coroutine):
+            raise TypeError(f"Relay takes optimizer.search(task, rng), not {checks.brief(search)}")
         self._search = search
         self._scores: Scores | None = None
+        self._owed = False
 
     def __enter__(self) -> Self:
         return self
@@ -97,17 +104,18 @@ class Relay:
         self._search.close()
 
     def __iter__(self) -> Iterator[Genomes]:
-        genomes = next(self._search, None)
-        while genomes is not None:
-            self._scores = None
+        while not self._owed:
+            scores = self._scores
+            genomes = next(self._search, None) if scores is None else advance(self._search, scores)
+            if genomes is None:
+                return
+            self._owed = True
             yield genomes
-            if self._scores is None:
-                raise ValueError("tell the relay each batch's scores before taking the next")
-            genomes = advance(self._search, self._scores)
+        raise ValueError("tell the relay each batch's scores before taking the next")
 
     def tell(self, scores: Scores) -> None:
         """Give the scores of the batch at hand."""
-        self._scores = scores
+        self._scores, self._owed = scores, False
 
 
 def drive(

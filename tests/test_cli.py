@@ -127,3 +127,8 @@ def test_a_terminal_shows_progress_and_ctrl_c_prints_the_run_so_far():
     os.close(terminal)
     assert (process.returncode, printed["stop_reason"]) == (130, "interrupted")
     assert printed["report"]["rules"]
+
+
+def test_a_negative_value_in_any_notation_is_not_taken_for_an_option(cli):
+    status, out, _ = cli("run sphere --budget 20 --stop-at -1e-3 --json")
+    assert (status, json.loads(out)["stop_reason"]) == (0, "budget")

@@ -297,3 +297,8 @@ def test_another_file_is_not_taken_for_a_study(tmp_path):
 def test_a_bad_argument_is_refused_before_anything_is_run(change, says):
     with pytest.raises((ValueError, TypeError), match=says):
         mh.compare(**{"problems": ["sphere"], "optimizers": ["ga", "de"]} | change)
+
+
+def test_no_problem_may_take_the_label_of_all_of_them():
+    with pytest.raises(ValueError, match="labelled 'all'"):
+        mh.compare({"all": "sphere"}, ["ga", "random"], budget=5)

@@ -274,10 +274,15 @@ def test_a_relay_passes_scores_on_and_closes_its_search():
     with mh.Relay(search()) as relay:
         for genomes in relay:
             relay.tell(len(genomes))
+            break
+        for genomes in relay:
+            relay.tell(len(genomes))
     assert heard == [1, 2, 3, "closed"]
     with pytest.raises(ValueError, match="tell the relay"), mh.Relay(search()) as relay:
         list(relay)
     assert heard[4:] == ["closed"]
+    with pytest.raises(TypeError, match=r"takes optimizer\.search"):
+        mh.Relay(mh.optimizer("ga"))
 
 
 def test_drive_gives_each_search_its_share_and_its_own_progress():

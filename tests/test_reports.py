@@ -15,6 +15,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 from matplotlib import pyplot
+from matplotlib.text import Text
 
 import metaheur as mh
 from metaheur.cli import main
@@ -86,6 +87,23 @@ def test_markdown_shows_any_name_as_it_was_given(text):
     table = f"| h |\n|---|\n| {for_markdown(text)} |"
     words = Read(MarkdownIt("commonmark").enable("table").render(table)).words
     assert [each for each in words if each != "\n"] == ["h", " ".join(text.split())]
+
+
+def test_latex_spells_greek_and_makes_no_ligature():
+    assert for_latex("(μ+λ)--Ω!`") == (
+        r"(\ensuremath{\mu}+\ensuremath{\lambda})-{}-\ensuremath{\Omega}!\textasciigrave{}"
+    )
+
+
+@pytest.mark.filterwarnings("error:Glyph")
+def test_a_letter_that_the_default_font_lacks_is_drawn_from_another():
+    # Of Matplotlib's own fonts, only the STIX ones have this kana.
+    study = mh.compare("sphere", {"の": "ga", "other": "random"}, budget=20, seeds=2)
+    figure = study.plot_convergence()
+    figure.savefig(io.BytesIO())
+    (named,) = (each for each in figure.findobj(Text) if each.get_text() == "の")
+    assert len(named.get_fontfamily()) == 2
+    pyplot.close(figure)
 
 
 @given(st.text("a \\{}$&#^_~%\n"))

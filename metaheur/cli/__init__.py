@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import re
 import shlex
 import sys
 import warnings
@@ -65,9 +66,20 @@ def _dispatch(argv: Sequence[str]) -> int:
             registry().report(registry().offer("command", name).package, error)
     if argv and not argv[0].startswith("-"):
         checks.choice("command", argv[0], subparsers.choices)
-    arguments = parser.parse_args(argv)
+    arguments = parser.parse_args(_with_negatives_joined(argv))
     if "command" not in arguments:
         parser.print_help()
         return USAGE_ERROR
     arguments.command_line = shlex.join(["metaheur", *argv])
     return int(arguments.command.run(arguments))
+
+
+def _with_negatives_joined(argv: Sequence[str]) -> list[str]:
+    """argparse would take a value such as -1e-3 or -1,-1 for an option."""
+    words: list[str] = []
+    for word in argv:
+        if words and re.match(r"-\.?\d", word) and re.fullmatch(r"--[\w-]+", words[-1]):
+            words[-1] += f"={word}"
+        else:
+            words.append(word)
+    return words

@@ -29,7 +29,7 @@ class RunCommand:
             "--budget",
             type=checks.literal,
             metavar="N",
-            help="evaluations; by default the problem's",
+            help="evaluations; by default the problem's, or none with --time-limit",
         )
         add("--seed", type=int, metavar="S", help="by default one is drawn, and shown")
         add("--time-limit", type=float, metavar="SECONDS", help="stop searching after this long")

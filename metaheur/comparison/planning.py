@@ -40,6 +40,8 @@ def read_plan(
     checks.integer("the number of optimizers", len(methods), 2, MAX_OPTIMIZERS)
     tasks = _labelled("problem", problems, read_problem)
     checks.integer("the number of problems", len(tasks), 1)
+    if "all" in tasks:
+        raise ValueError("no problem can be labelled 'all', which stands for all of them together")
     budgets = budget if isinstance(budget, Mapping) else dict.fromkeys(tasks, budget)
     if not isinstance(reference, Mapping | None):
         raise TypeError("reference must be a dict of points, by the label of their problem")

@@ -7,7 +7,6 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
-from matplotlib import pyplot
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -16,6 +15,7 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 from metaheur.arrays import Floats
 from metaheur.comparison.indicators import Trials, quartiles
 from metaheur.comparison.statistics import Ranking
+from metaheur.reports.figures import new_figure
 from metaheur.reports.plots import PANEL, draw_fronts, finish, label, new_axes, scale_values
 
 _POINTS = 120
@@ -26,7 +26,7 @@ def panels(draw: Callable[[Axes, Trials], list[Artist]], problems: Sequence[Tria
     """One panel for each problem, above one legend."""
     columns = min(len(problems), 3)
     rows = math.ceil(len(problems) / columns)
-    figure = pyplot.figure(figsize=(PANEL[0] * columns, PANEL[1] * rows), layout="constrained")
+    figure = new_figure((PANEL[0] * columns, PANEL[1] * rows))
     for place, trials in enumerate(problems, 1):
         axes = figure.add_subplot(rows, columns, place)
         handles = draw(axes, trials)

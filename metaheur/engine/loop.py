@@ -40,7 +40,8 @@ def optimize(
     The object may be another library's, such as pymoo's, if a plugin adapts it.
 
     Keyword Args:
-        budget: the exact number of evaluations to spend. By default, the problem's.
+        budget: the exact number of evaluations to spend. By default the problem's, unless there
+            is a `time_limit`.
         time_limit: seconds after which no further evaluation begins.
         target: stop at a feasible value at least this good.
         patience: stop after this many evaluations without improvement.

@@ -20,6 +20,16 @@ _LATEX = {each: f"\\{each}" for each in "&%$#_{}"} | {
     "[": "{[}",
     "]": "{]}",
     "*": "{*}",
+    "`": r"\textasciigrave{}",
+}
+# pdfLaTeX has Greek only in formulas. The other capitals, and omicron, look like Latin letters.
+_GREEK = (
+    "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau "
+    "upsilon phi chi psi omega Gamma Delta Theta Lambda Xi Pi Sigma Upsilon Phi Psi Omega"
+)
+_LATEX |= {
+    letter: f"\\ensuremath{{\\{name}}}"
+    for letter, name in zip("αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΥΦΨΩ", _GREEK.split(), strict=True)
 }
 
 
@@ -40,7 +50,7 @@ def for_spreadsheet(text: str) -> str:
 
 def for_latex(text: str) -> str:
     """A table's cell in LaTeX."""
-    return _one_line(text).translate(str.maketrans(_LATEX))
+    return re.sub("-(?=-)", "-{}", _one_line(text).translate(str.maketrans(_LATEX)))  # Not a dash.
 
 
 def for_markdown(text: str) -> str:

@@ -16,6 +16,7 @@ from matplotlib.figure import Figure
 
 from metaheur.arrays import Floats
 from metaheur.reports.escapes import for_plot
+from metaheur.reports.figures import new_figure
 
 if TYPE_CHECKING:
     from metaheur.result import Result
@@ -26,7 +27,7 @@ _MOST_DECADES = 10  # With more, one curve that reaches zero would flatten all t
 
 
 def new_axes(size: tuple[float, float] = PANEL) -> tuple[Figure, Axes]:
-    figure = pyplot.figure(figsize=size, layout="constrained")
+    figure = new_figure(size)
     return figure, figure.add_subplot()
 
 

@@ -6,13 +6,13 @@ from collections.abc import Sequence
 
 import attrs
 import numpy as np
-from matplotlib import pyplot
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from metaheur.arrays import Floats
 from metaheur.reports.escapes import for_plot
+from metaheur.reports.figures import new_figure
 from metaheur_problems.fuzzy.histograms import Histogram, histogram, view
 from metaheur_problems.fuzzy.rules import RuleModel
 from metaheur_problems.fuzzy.sets import FuzzySet, degrees
@@ -29,7 +29,7 @@ def plot_sets(model: RuleModel, values: Floats) -> Figure:
     used = sorted({each.feature for each in model.sets})
     columns = min(max(len(used), 1), 3)
     rows = max(math.ceil(len(used) / columns), 1)
-    figure = pyplot.figure(figsize=(_WIDTH * columns, _HEIGHT * rows), layout="constrained")
+    figure = new_figure((_WIDTH * columns, _HEIGHT * rows))
     for cell, place in enumerate(used, 1):
         axes = figure.add_subplot(rows, columns, cell)
         _draw(axes, model, place, histogram(model, place, values[place]))
@@ -100,7 +100,7 @@ def plot_rules(model: RuleModel) -> Figure:
     texts = [textwrap.fill(f"{number}. {rule}", 64) for number, rule in enumerate(model.rules, 1)]
     heights = np.array([text.count("\n") + 2 for text in texts], dtype=float)
     places = heights.cumsum() - heights / 2
-    figure = pyplot.figure(figsize=(11, 0.9 + 0.18 * max(heights.sum(), 3)), layout="constrained")
+    figure = new_figure((11, 0.9 + 0.18 * max(heights.sum(), 3)))
     grid = figure.add_gridspec(1, 3, width_ratios=[2, 1, 1])
     for place, measure in enumerate(("weight", "support", "confidence")):
         axes = figure.add_subplot(grid[place])

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from typing import Any
 
-from matplotlib import pyplot
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from rich.cells import cell_len, set_cell_size
 
 from metaheur.reports.escapes import for_plot, visible
+from metaheur.reports.plots import new_axes
 from metaheur_problems.tables.curves import Curve
 
 GREY = "0.6"
@@ -43,7 +43,7 @@ def plot_precision_recall(curves: Sequence[Curve]) -> Figure:
 
 def panel(across: str, up: str, size: tuple[float, float] = (4.8, 4.4)) -> tuple[Figure, Axes]:
     """A figure with one pair of labelled axes."""
-    figure, axes = pyplot.subplots(figsize=size, layout="constrained")
+    figure, axes = new_axes(size)
     axes.set(xlabel=across, ylabel=up)
     axes.spines[["top", "right"]].set_visible(False)
     return figure, axes
