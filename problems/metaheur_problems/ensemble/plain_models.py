@@ -12,8 +12,8 @@ from scipy.special import expit, softmax
 from metaheur.arrays import Floats, Integers
 from metaheur_problems.compiling import kernel
 
-_BLOCK = 504
-_SMALL = 160
+_BLOCK = 504  # Not a power of two, whose columns would compete for the same lines of the cache.
+_SMALL = 160  # Nodes. Up to about so many, visiting them all is quicker than following each row.
 
 
 class Trees(NamedTuple):
@@ -144,8 +144,8 @@ def _add_leaves(
         root = roots[tree, 0]
         for row in range(rows):
             nodes[row], going[row] = root, row
-        # The first nodes each move all of their rows at once, in a loop that vectorizes. Children
-        # come after their parents, so that finishes a small tree.
+        # In a small tree each node moves all of its rows at once, in a loop that vectorizes.
+        # Children come after their parents, so one pass is enough.
         last, node = root, root
         small = (roots[tree + 1, 0] if tree + 1 < len(roots) else len(links)) - root <= _SMALL
         while small and node <= last:
