@@ -37,6 +37,20 @@ def combinations(levels: Integers | None) -> float:
     return math.inf if levels is None else round(2 ** min(float(np.log2(levels).sum()), 100))
 
 
+def genome_keys(genomes: Genomes) -> list[bytes]:
+    """One key for each row, equal exactly when the rows are. `-0.0` and `0.0` are one value."""
+    rows = np.ascontiguousarray(canonical(genomes))
+    keys: list[bytes] = rows.view((np.void, rows.shape[1] * rows.itemsize)).ravel().tolist()
+    return keys
+
+
+def canonical(genomes: Genomes) -> Genomes:
+    """The rows in a form whose bytes are equal exactly when the rows are."""
+    if genomes.dtype.kind == "b":
+        return np.packbits(genomes, axis=1)
+    return genomes + 0.0 if genomes.dtype.kind == "f" else genomes
+
+
 def column(values: PerRow) -> Floats:
     """Shape one number, or one for each row, to broadcast against a population."""
     return np.asarray(values, dtype=float).reshape(-1, 1)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 import attrs
 
-from metaheur.repeats import genome_keys
+from metaheur.arrays import genome_keys
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike

@@ -1,17 +1,10 @@
-"""Telling when two genomes are the same."""
+"""Remembering which genomes have been seen."""
 
 import functools
 
 import numpy as np
 
-from metaheur.arrays import Genomes, Integers, Mask
-
-
-def genome_keys(genomes: Genomes) -> list[bytes]:
-    """One key for each row, equal exactly when the rows are. `-0.0` and `0.0` are one value."""
-    rows = np.ascontiguousarray(_canonical(genomes))
-    keys: list[bytes] = rows.view((np.void, rows.shape[1] * rows.itemsize)).ravel().tolist()
-    return keys
+from metaheur.arrays import Genomes, Integers, Mask, canonical
 
 
 class Seen:
@@ -37,14 +30,8 @@ class Seen:
         return new
 
 
-def _canonical(genomes: Genomes) -> Genomes:
-    if genomes.dtype.kind == "b":
-        return np.packbits(genomes, axis=1)
-    return genomes + 0.0 if genomes.dtype.kind == "f" else genomes
-
-
 def _hashes(genomes: Genomes) -> Integers:
-    words = _canonical(genomes)
+    words = canonical(genomes)
     words = words.view(f"u{words.itemsize}").astype(np.uint64, copy=False)
     # Round floats differ only in their top bits, which a product alone would push out of the word.
     hashes: Integers = (words ^ (words >> 32)) @ _multipliers(words.shape[1])

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 import metaheur as mh
 from metaheur import pareto
-from metaheur.repeats import genome_keys
+from metaheur.arrays import genome_keys
 from metaheur.testing.strategies import scores
 from strategies import encodings, rngs
 

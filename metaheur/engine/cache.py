@@ -4,8 +4,7 @@ from itertools import islice
 
 import numpy as np
 
-from metaheur.arrays import Genomes
-from metaheur.repeats import genome_keys
+from metaheur.arrays import Genomes, genome_keys
 from metaheur.scores import Scores
 
 MAX_BYTES = 64 * 2**20

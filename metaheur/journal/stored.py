@@ -10,11 +10,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from metaheur.arrays import genome_keys
 from metaheur.engine.pieces import Piece, Unstored, join
 from metaheur.engine.tally import signs_of
 from metaheur.journal.data import NotDataError, from_json, to_json
 from metaheur.journal.file import reading
-from metaheur.repeats import genome_keys
 from metaheur.result import StopReason
 from metaheur.scores import Scores
 

@@ -109,9 +109,10 @@ def _front(page: Page, result: Result, front: Front) -> None:
     names = [f"objective {number + 1}" for number in range(front.values.shape[1])]
     table = pd.DataFrame(front.values, columns=names)
     table.insert(0, "number", range(1, len(table) + 1))
-    page.table(table.iloc[_spread(len(table))], 5)
+    shown = _spread(len(table))
+    page.table(table.iloc[shown], 5)
     with page.folded("The points of those trade-offs, with every digit"):
-        page.verbatim("\n".join(f"{i + 1}: {plain(front.x[i])}" for i in _spread(len(table))))
+        page.verbatim("\n".join(f"{i + 1}: {plain(front.x[i])}" for i in shown))
 
 
 def _spread(count: int) -> list[int]:

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.random import Generator
 
 from metaheur import Search, Task
-from metaheur.arrays import Genomes
+from metaheur.arrays import genome_keys
 from metaheur_plugins.limits import population_of
 
 
@@ -29,9 +29,9 @@ class Exhaustive:
 
 
 def count_through(task: Task, n: int, evaluated: Iterable[bytes] = ()) -> Search:
-    """Every genome but the starting points and those whose `keys` are `evaluated`."""
+    """Every genome but the starting points and those whose `genome_keys` are `evaluated`."""
     levels = np.asarray(task.encoding.levels)
-    skipped = {*evaluated, *(() if task.starts is None else keys(task.starts))}
+    skipped = {*evaluated, *(() if task.starts is None else genome_keys(task.starts))}
     for first in count(0, n):
         numbers = np.arange(first, first + n)
         digits = np.zeros((n, len(levels)), dtype=np.int64)
@@ -41,11 +41,6 @@ def count_through(task: Task, n: int, evaluated: Iterable[bytes] = ()) -> Search
                 break
         # A number with something left over lies beyond the last genome.
         genomes = task.encoding.from_digits(digits[numbers == 0])
-        yield genomes[[key not in skipped for key in keys(genomes)]] if skipped else genomes
+        yield genomes[[key not in skipped for key in genome_keys(genomes)]] if skipped else genomes
         if numbers.any():
             return
-
-
-def keys(genomes: Genomes) -> Iterable[bytes]:
-    """For each row, bytes that are equal exactly when the rows are."""
-    return map(np.ndarray.tobytes, genomes + genomes.dtype.type(0))  # So -0.0 is 0.0.

@@ -4,8 +4,8 @@ import numpy as np
 from numpy.random import Generator
 
 from metaheur import Relay, Scores, Search, Task
-from metaheur.arrays import Genomes, Mask
-from metaheur_plugins.exhaustive import count_through, keys
+from metaheur.arrays import Genomes, Mask, genome_keys
+from metaheur_plugins.exhaustive import count_through
 from metaheur_plugins.ga import GA
 
 
@@ -31,7 +31,7 @@ def each_once(task: Task, genomes: int, rng: Generator) -> Search:
 def _unseen(batch: Genomes, seen: set[bytes]) -> Mask:
     """Mark the rows that are not in `seen`, and add them."""
     new = np.zeros(len(batch), dtype=bool)
-    for place, key in enumerate(keys(batch)):
+    for place, key in enumerate(genome_keys(batch)):
         new[place] = key not in seen
         seen.add(key)
     return new

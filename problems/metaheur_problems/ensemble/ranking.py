@@ -80,8 +80,9 @@ def _place(
         shift += one
     shared = 0
     for place in range(len(distinct)):
-        shared += starts[((keys[place] - least) >> shift) + one] > 0
-        starts[((keys[place] - least) >> shift) + one] += 1
+        following = ((keys[place] - least) >> shift) + one
+        shared += starts[following] > 0
+        starts[following] += 1
     for bucket in range(1, len(starts)):
         starts[bucket] += starts[bucket - 1]
 

@@ -69,7 +69,7 @@ def _without_blanks(blocks: Iterator[Block], lines: list[Integers]) -> Iterator[
 
 
 def _noting_gaps(blocks: Iterator[Block], blanks: list[Integers], grid: Grid) -> Iterator[Block]:
-    """Answers no longer line up with a file that has empty rows among its data."""
+    """Report empty rows among the data, since they get no answer."""
     first = last = 0
     for block in blocks:
         first, last = first or block.lines[0], block.lines[-1]
