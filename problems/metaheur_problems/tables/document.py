@@ -73,6 +73,9 @@ class Format(NamedTuple):
                 f"{path} has format version {document.get('version')!r}, but this metaheur reads "
                 f"version {self.version}; upgrade metaheur"
             )
+        if len(estimators) > 1:  # The caller has no class in mind.
+            with reading(path):
+                choice("estimator", document["estimator"], dict.fromkeys(sorted(estimators)))
         if str(document.get("estimator")) not in estimators:
             raise ValueError(f"{path} holds a {document.get('estimator')}; load it with that class")
         return document
