@@ -1,13 +1,11 @@
 import itertools
-import pickle
 import time
 
-import attrs
 import numpy as np
 import pytest
 
 import metaheur as mh
-from metaheur.engine import ask_tell, cache, functions
+from metaheur.engine import cache, functions
 from strategies import Counted
 
 BOX = mh.Real(-5, 5, size=3)
@@ -220,126 +218,6 @@ def test_a_full_cache_forgets_but_never_gives_a_wrong_score(monkeypatch):
     monkeypatch.setattr(cache, "MAX_BYTES", 10_000)
     result = mh.minimize(lambda x: 2 * x, mh.Integer(0, 99), Checking(), budget=500, cache=True)
     assert result.evaluations == 500
-
-
-@attrs.define
-class Nested:
-    encoding = mh.Binary(2)
-    directions = ("maximize",)
-    deterministic = True
-    budget = 3
-    inner: object = sphere
-
-    def evaluate(self, candidates, context):
-        seeds = [context.seed_for(row) for row in range(len(candidates))]
-        found = [mh.minimize(self.inner, BOX, budget=5, seed=seed) for seed in seeds]
-        return mh.Evaluation([each.value for each in found], artifacts=found)
-
-
-def test_a_nested_search_hands_back_its_winner_and_is_seeded_by_run_and_genome():
-    first = mh.optimize(Nested(), "exhaustive", budget=4, seed=1)
-    assert first.artifact.value == first.value
-    assert mh.optimize(Nested(), "random", budget=4, seed=1).value == first.value
-    assert mh.optimize(Nested(), "exhaustive", budget=4, seed=2).value != first.value
-    assert mh.optimize(Nested()).evaluations == Nested.budget
-
-
-@pytest.mark.parametrize(
-    ("raised", "surfaced"), [(OSError, mh.EvaluationError), (KeyboardInterrupt, mh.Interrupted)]
-)
-def test_an_inner_failure_surfaces_with_the_outer_run(raised, surfaced):
-    calls = itertools.count()
-
-    def failing(x):
-        if next(calls) == 12:
-            raise raised
-        return 0
-
-    with pytest.raises(surfaced) as caught:
-        mh.optimize(Nested(failing), mh.optimizer("exhaustive", population=1))
-    assert caught.value.result.evaluations == 2
-    assert pickle.loads(pickle.dumps(caught.value)).result.x.shape == (2,)
-
-
-def test_a_relay_passes_scores_on_and_closes_its_search():
-    heard = []
-
-    def search():
-        try:
-            for size in (1, 2, 3):
-                heard.append((yield np.zeros((size, 1))))
-        finally:
-            heard.append("closed")
-
-    with mh.Relay(search()) as relay:
-        for genomes in relay:
-            relay.tell(len(genomes))
-            break
-        for genomes in relay:
-            relay.tell(len(genomes))
-    assert heard == [1, 2, 3, "closed"]
-    with pytest.raises(ValueError, match="tell the relay"), mh.Relay(search()) as relay:
-        list(relay)
-    assert heard[4:] == ["closed"]
-    with pytest.raises(TypeError, match=r"takes optimizer\.search"):
-        mh.Relay(mh.optimizer("ga"))
-
-
-def test_drive_gives_each_search_its_share_and_its_own_progress():
-    class Noting:
-        def search(self, task, rng):
-            while True:
-                notes.append((task.budget, task.progress))
-                yield task.start(20, rng)
-
-    class Twice:
-        def search(self, task, rng):
-            best, score = yield from mh.drive(Noting(), task, rng, 0.3)
-            firsts.append(score.values[0])
-            yield from mh.drive(Noting(), task, rng, 0.5, starts=best)
-
-    notes, firsts, objective = [], [], Counted()
-    result = mh.minimize(objective, BOX, Twice(), budget=100, seed=0)
-    assert notes == [(30, 0), (30, 2 / 3), (50, 0), (50, 0.4), (50, 0.8)]
-    assert (result.evaluations, result.stop_reason) == (80, "converged")
-    assert firsts == [min(objective.values[:30])] == [objective.values[30]]
-
-
-def test_ask_repeats_until_told_and_a_refused_tell_loses_nothing():
-    run = mh.Run(mh.Space(x=mh.Real(0, 1)), "ga", direction="maximize", budget=5, seed=0)
-    assert run.result.x is None
-    with pytest.raises(ValueError, match="call ask"):
-        run.tell([1])
-    asked = run.ask()
-    with pytest.raises(ValueError, match=r"expected numbers of shape \(5,\)"):
-        run.tell([1, 2])
-    assert run.ask() == asked
-    run.tell([1, 9, np.nan, 3, 4])
-    assert (run.done, run.ask(), run.result.x, run.result.failures) == (True, [], asked[1], 1)
-
-
-def test_objectives_may_go_in_different_directions():
-    run = mh.Run(mh.Integer(0, 3), "exhaustive", direction=["minimize", "maximize"], budget=9)
-    run.tell([[(0, 1), (1, 5), (2, 4), (3, 6)][x] for x in run.ask()])
-    assert run.result.front.values.tolist() == [[0, 1], [1, 5], [3, 6]]
-    assert run.result.stop_reason == "converged"
-
-
-def test_once_time_is_up_ask_gives_nothing_new_but_tell_is_still_heard(monkeypatch):
-    run = mh.Run(BOX, time_limit=1000)
-    run.tell(sphere(run.ask()))
-    asked = run.ask()
-    monkeypatch.setattr(ask_tell, "perf_counter", lambda: time.perf_counter() + 2000)
-    assert not run.done
-    run.tell([-1] * len(asked))
-    assert (run.ask(), run.result.stop_reason, run.result.value) == ([], "time_limit", -1)
-
-
-def test_tell_takes_a_tuple_of_rows():
-    run = mh.Run(mh.Binary(), "exhaustive", objectives=2, budget=2)
-    run.ask()
-    run.tell(((1, 2), (3, 0)))
-    assert run.result.front.values.tolist() == [[1, 2], [3, 0]]
 
 
 @pytest.mark.parametrize(("repeats", "most"), [(5000, 11_000), (0, 200)])

@@ -96,9 +96,7 @@ def test_a_model_from_python_has_a_page_that_claims_no_measures(path):
 def test_an_edited_file_is_refused_in_one_line(edit, tmp_path):
     edit(stored := json.loads(RECORDED.read_text()))
     (path := tmp_path / "model").write_text(json.dumps(stored))
-    with pytest.raises(
-        ValueError, match=r"\A.*model (is damaged|has format version).*\Z"
-    ):
+    with pytest.raises(ValueError, match=r"\A.*model (is damaged|has format version).*\Z"):
         saved_page(path)
 
 
