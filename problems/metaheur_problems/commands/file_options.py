@@ -36,6 +36,12 @@ def configure_columns(parser: ArgumentParser) -> None:
         ("--keep", "columns to learn from although they look like identifiers or dates"),
     ):
         add(option, action="append", default=[], metavar="A,B", help=meaning)
+    add(
+        "--group",
+        metavar="COLUMN",
+        help="the column that marks related rows, such as one patient's visits, or none; "
+        "by default an identifier that repeats",
+    )
 
 
 def reading(arguments: Namespace) -> Reading:
@@ -51,8 +57,9 @@ def read(arguments: Namespace) -> Table:
     return read_table(
         arguments.data,
         arguments.target,
-        arguments.categories,
+        categories=arguments.categories,
         ignore=arguments.ignore,
         keep=arguments.keep,
-        reading=reading(arguments),
+        group=arguments.group,
+        **attrs.asdict(reading(arguments)),
     )

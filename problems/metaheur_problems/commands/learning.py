@@ -5,26 +5,26 @@ import sys
 from argparse import Namespace
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 import metaheur as mh
 from metaheur import checks
+from metaheur.arrays import Integers
 from metaheur.files import check_writable
 from metaheur.reports.page import versions
 from metaheur.reports.terminal import say
-from metaheur_problems.commands import file_options, printout, trial
+from metaheur_problems.commands import file_options, holdout, printout
 from metaheur_problems.commands.kinds import KINDS, Classifier
 from metaheur_problems.commands.record import Column, Contents, HeldOut, Record
 from metaheur_problems.fuzzy.estimator import RuleClassifier
 from metaheur_problems.fuzzy.histograms import Histogram, histogram
-from metaheur_problems.tables.cells import loose_key
+from metaheur_problems.tables.categories import category_key
 from metaheur_problems.tables.features import read_features
 from metaheur_problems.tables.reader import Table
 
-_OWN_OPTIONS = {"random_state": "--seed", "n_jobs": "--workers"}
+_OWN_OPTIONS = {"random_state": "--seed", "n_jobs": "--workers", "keep": "--keep"}
 
 
 def fit(arguments: Namespace, command: str) -> None:
@@ -34,20 +34,22 @@ def fit(arguments: Namespace, command: str) -> None:
     share = checks.number("--held-out", arguments.held_out, 0, 0.9)
     _step(f"Reading {arguments.data}")
     table = file_options.read(arguments)
-    columns, labels, read = table.columns, table.labels, _contents(table, arguments.data)
+    read = _contents(table, arguments.data)
     positive = _positive(arguments.positive, read["classes"])
     fewest = getattr(classifier, "fewest_rows", 1)
     _check_classes(arguments.kind, read["classes"], fewest)
     if not arguments.json:
         printout.show_contents(read, table.target)
 
-    parts, held_out = trial.split(columns, labels, share, fewest, arguments.seed), None
+    if table.kept:
+        classifier.set_params(keep=table.kept)
+    parts, held_out = holdout.split(table, share, fewest, arguments.seed), None
     if len(parts.held_out):
         _step(f"Fitting on {len(parts.training):,} rows, to test on {len(parts.held_out):,}")
-        _fit(classifier, columns.iloc[parts.training], labels[parts.training], arguments.workers)
-        held_out = trial.tested(classifier, columns, labels, parts, positive)
-    _step(f"Fitting on all {len(labels):,} rows")
-    _fit(classifier, columns, labels, arguments.workers)
+        _fit(classifier, table, parts.training, arguments.workers)
+        held_out = holdout.tested(classifier, table, parts, positive)
+    _step(f"Fitting on all {len(table.labels):,} rows")
+    _fit(classifier, table, slice(None), arguments.workers)
 
     record = Record(
         target=table.target,
@@ -55,7 +57,7 @@ def fit(arguments: Namespace, command: str) -> None:
         read=read,
         held_out=held_out,
         cautions=parts.cautions + _advice(classifier, held_out),
-        histograms=_histograms(classifier, columns),
+        histograms=_histograms(classifier, table.columns),
         seed=arguments.seed,
         command=command,
         versions=versions("scipy", "pandas", "scikit-learn", "numba"),
@@ -125,17 +127,18 @@ def _positive(given: str | None, classes: dict[str, int]) -> str | None:
     """The class that was named, in any letter case, or else the rarer (or later) of two."""
     if given is None:
         return min(reversed(classes), key=classes.__getitem__) if len(classes) == 2 else None
-    alike = [each for each in classes if loose_key(each) == loose_key(given.strip())]
+    alike = [each for each in classes if category_key(each) == category_key(given)]
     if len(alike) == 1:
         return alike[0]
     return checks.choice("--positive label", given, {each: each for each in classes})
 
 
-def _fit(classifier: Classifier, columns: pd.DataFrame, labels: Any, workers: int | None) -> None:
+def _fit(classifier: Classifier, table: Table, rows: Integers | slice, workers: int | None) -> None:
     """Fit with settings that suit this terminal and machine, and so are not left to be saved."""
     given = classifier.get_params(deep=False)
     passing = {k: v for k, v in {"n_jobs": workers, "progress": True}.items() if k in given}
-    classifier.set_params(**passing).fit(columns, labels)
+    labels, groups = table.labels[rows], None if table.groups is None else table.groups[rows]
+    classifier.set_params(**passing).fit(table.columns.iloc[rows], labels, groups=groups)
     classifier.set_params(**given)
     if len(classifier.classes_) < len(pd.unique(labels)):
         raise ValueError("class_weight leaves a class out; give each a weight above 0")
@@ -181,8 +184,9 @@ def _histograms(classifier: Classifier, columns: pd.DataFrame) -> dict[str, Hist
     if not isinstance(classifier, RuleClassifier):
         return {}
     model, found = classifier.model_, {}
-    for place in sorted({each.feature for each in model.sets}):
-        feature = model.features[place]
+    for place, feature in enumerate(model.features):
+        if not model.sets_of(place):
+            continue
         column = columns[feature.name]
         # Empty cells would be a false peak at the median, but in a tick box they mean "no".
         filled = column.dropna() if column.nunique() > 1 else column

@@ -1,4 +1,7 @@
-"""How good a classifier's answers are, each measure with its 95% interval."""
+"""How good a classifier's answers are, each measure with its 95% interval.
+
+Where `groups` mark related rows, an interval is that of their effective number.
+"""
 
 import math
 from collections.abc import Sequence
@@ -6,29 +9,39 @@ from statistics import fmean
 
 import numpy as np
 from scipy.optimize import brentq
-from scipy.stats import binomtest, norm
-from sklearn.metrics import roc_auc_score
+from scipy.stats import beta, norm
 
-from metaheur.arrays import Floats, Mask
+from metaheur.arrays import Floats, Integers, Mask
 from metaheur_problems.commands.record import Measure
+from metaheur_problems.tables.curves import shares_won
+from metaheur_problems.tables.splits import effective_rows
 
 _TAIL = 0.025
 _DEVIATIONS = float(norm.isf(_TAIL))
 
 
-def proportion(hits: Mask) -> Measure:
+def proportion(hits: Mask, groups: Integers | None = None) -> Measure:
     """The share of hits, with Clopper and Pearson's interval, which holds for few rows too."""
-    low, high = binomtest(int(hits.sum()), len(hits)).proportion_ci(1 - 2 * _TAIL)
-    return Measure(value=float(hits.mean()), low=float(low), high=float(high))
+    share = float(hits.mean())
+    rows = effective_rows(hits - share, groups)
+    right, wrong = share * rows, (1 - share) * rows
+    low = beta.ppf(_TAIL, right, wrong + 1) if right else 0
+    high = beta.isf(_TAIL, right + 1, wrong) if wrong else 1
+    return Measure(value=share, low=float(low), high=float(high))
 
 
-def auc(truth: Mask, scores: Floats) -> Measure:
+def auc(truth: Mask, scores: Floats, groups: Integers | None = None) -> Measure:
     """The area under the ROC curve, with Newcombe's score interval.
 
     A bootstrap, or DeLong's variance, would claim certainty once a few rows are ranked perfectly.
     """
-    area, rows = float(roc_auc_score(truth, scores)), len(truth)
-    pairs = int(truth.sum()) * int((~truth).sum())
+    won = shares_won(scores, truth)
+    area = float(won[truth].mean())
+    sizes = [
+        effective_rows(won[side] - area, None if groups is None else groups[side])
+        for side in (truth, ~truth)
+    ]
+    rows, pairs = sum(sizes), math.prod(sizes)
 
     def excess(true: float) -> float:
         spread = 1 + (rows / 2 - 1) * ((1 - true) / (2 - true) + true / (1 + true))
@@ -49,7 +62,9 @@ def mean(measures: Sequence[Measure], *, independent: bool) -> Measure:
     return Measure(value=value, low=value - down / len(below), high=value + up / len(above))
 
 
-def right_more_often(hits: Mask, other: Mask) -> bool:
+def right_more_often(hits: Mask, other: Mask, groups: Integers | None = None) -> bool:
     """Whether `hits` clearly outnumber the `other`'s on the same rows: McNemar's exact test."""
-    wins, losses = int((hits & ~other).sum()), int((other & ~hits).sum())
-    return wins > 0 and bool(binomtest(wins, wins + losses, alternative="greater").pvalue < _TAIL)
+    differ = hits != other
+    if not differ.any():
+        return False
+    return proportion(hits[differ], None if groups is None else groups[differ])["low"] > 0.5

@@ -108,7 +108,8 @@ def _sets(page: Page, model: RuleModel, histograms: dict[str, Histogram]) -> Non
     places = [
         place
         for place in sorted(weights, key=lambda place: (-weights[place], place))
-        if names[place] in histograms or model.features[place].categories is None
+        if model.sets_of(place)
+        and (names[place] in histograms or model.features[place].categories is None)
     ][:_MOST_PANELS]
 
     def draw(some: list[int]) -> None:

@@ -1,10 +1,10 @@
 """The recommended classifier for a rare class."""
 
+from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from numpy.random import Generator
 
 from metaheur import Optimizer
@@ -20,7 +20,7 @@ from metaheur_problems.ensemble.pool import COMPONENTS, Recipe, default_pool, ow
 from metaheur_problems.ensemble.subset import SubsetProblem
 from metaheur_problems.ensemble.training import run_jobs
 from metaheur_problems.tables.coded import CodedTable
-from metaheur_problems.tables.copies import originals
+from metaheur_problems.tables.splits import assign_folds
 
 _ENOUGH_ROWS = 80_000
 
@@ -37,11 +37,12 @@ class BalancedEnsembleClassifier(EnsembleClassifier):
             a net, a kernel model and a linear model.
         ratio: the most rows of a common class in a draw, for each rare row. By default from 4 to
             20 as suits each built-in member, and 5 for your own.
-        folds: how many. There are fewer if a class has fewer rows.
+        folds: how many. There are fewer if a class has fewer rows, or groups of them.
         optimizer: a name or an object, for the search.
         budget: the different subsets that it tries. By default all, up to 800.
         threshold: `predict` gives the rare class of two from this probability up. By default it
             gives the class whose probability is highest relative to its prior.
+        keep: columns to learn from as they are, although they look like identifiers or dates.
         progress: show a progress bar, if standard error is a terminal.
         random_state: the seed.
         n_jobs: processes for training, and threads for predicting. The result does not change.
@@ -58,6 +59,7 @@ class BalancedEnsembleClassifier(EnsembleClassifier):
         optimizer: str | Optimizer = "auto",
         budget: int | None = None,
         threshold: float | None = None,
+        keep: str | Sequence[str | int] | None = None,
         progress: bool = False,
         random_state: Any = None,
         n_jobs: int | None = None,
@@ -68,15 +70,19 @@ class BalancedEnsembleClassifier(EnsembleClassifier):
         self.optimizer = optimizer
         self.budget = budget
         self.threshold = threshold
+        self.keep = keep
         self.progress = progress
         self.random_state = random_state
         self.n_jobs = n_jobs
 
-    def _learn(self, table: CodedTable, rng: Generator) -> Ensemble:
+    def _learn(self, table: CodedTable, groups: Integers, rng: Generator) -> Ensemble:
         ratio = None if self.ratio is None else number("ratio", self.ratio, 1, 1e6)
-        rows, fold_of = _folds(table, integer("folds", self.folds, 2, 100), ratio, rng)
+        rows, fold_of = _folds(table, groups, integer("folds", self.folds, 2, 100), ratio, rng)
         codes, folds = table.codes[rows], fold_of.max() + 1
-        fewest = np.min([np.bincount(codes[fold_of != fold]) for fold in range(folds)], axis=0)
+        training = (codes[fold_of != fold] for fold in range(folds))
+        fewest = np.min([np.bincount(each, minlength=len(table.classes)) for each in training], 0)
+        for label in table.classes[fewest == 0].tolist():
+            raise ValueError(f"{label!r} is in too few groups of related rows to hold some out")
 
         built_in = self.members is None
         inputs = Inputs.learn(table, rng, COMPONENTS * built_in)
@@ -94,7 +100,7 @@ class BalancedEnsembleClassifier(EnsembleClassifier):
         every = list(range(len(members)))
         search = SubsetSearch.of("out of fold", every, self._search(problem, rng))
         subset, whole = by_class[..., search.members].mean(axis=2), by_class.mean(axis=2)
-        chosen = search.members if clearly_better(subset, whole, truths) else every
+        chosen = search.members if clearly_better(subset, whole, truths, groups[rows]) else every
 
         priors = table.counts / table.counts.sum()
         return Ensemble(
@@ -148,7 +154,7 @@ class _EveryClass(SubsetProblem):
 
 
 def _folds(
-    table: CodedTable, folds: int, ratio: float | None, rng: Generator
+    table: CodedTable, groups: Integers, folds: int, ratio: float | None, rng: Generator
 ) -> tuple[Integers, Integers]:
     """The rows to work on, and each one's fold. A class with more than enough is sampled."""
     rare = rare_size(table.counts)
@@ -157,8 +163,7 @@ def _folds(
     )
     classes = (np.flatnonzero(table.codes == code) for code in range(len(table.classes)))
     rows = np.concatenate([rng.permutation(each)[:enough] for each in classes])
-    places, firsts = pd.factorize(originals(table)[rows])
-    return rows, places % min(folds, np.bincount(table.codes[firsts]).min())
+    return rows, assign_folds(table.codes[rows], groups[rows], folds)
 
 
 def _train_without(

@@ -24,7 +24,6 @@ from metaheur_problems.ensemble.model import Ensemble, SubsetSearch, rarest
 from metaheur_problems.ensemble.subset import SubsetProblem
 from metaheur_problems.ensemble.training import run_jobs, tanh_net, trained
 from metaheur_problems.tables.coded import CodedTable
-from metaheur_problems.tables.copies import originals
 from metaheur_problems.tables.distinct import distinct_rows
 from metaheur_problems.tables.splits import split_rows
 
@@ -47,6 +46,7 @@ class EGFNMClassifier(EnsembleClassifier):
         optimizer: a name or an object, for the searches.
         budget: how many subsets a search tries. The paper's 200 generations see about 230.
         threshold: `predict` gives the rare class from this probability up. By default, its prior.
+        keep: columns to learn from as they are, although they look like identifiers or dates.
         progress: show a progress bar, if standard error is a terminal.
         random_state: the seed.
         n_jobs: processes for training, and threads for predicting. The result does not change.
@@ -71,6 +71,7 @@ class EGFNMClassifier(EnsembleClassifier):
         optimizer: str | Optimizer = "egfnm-ga",
         budget: int | None = 230,
         threshold: float | None = None,
+        keep: str | Sequence[str | int] | None = None,
         progress: bool = False,
         random_state: Any = None,
         n_jobs: int | None = None,
@@ -85,13 +86,16 @@ class EGFNMClassifier(EnsembleClassifier):
         self.optimizer = optimizer
         self.budget = budget
         self.threshold = threshold
+        self.keep = keep
         self.progress = progress
         self.random_state = random_state
         self.n_jobs = n_jobs
 
-    def _learn(self, table: CodedTable, rng: Generator) -> Ensemble:
+    def _learn(self, table: CodedTable, groups: Integers, rng: Generator) -> Ensemble:
         counts, rare = self._checked(table), rarest(table.counts)
-        train, validation = self._split(table, rng)
+        train, validation = split_rows(table.codes, groups, self.validation_share, rng)
+        if len(np.unique(table.codes[validation])) < 2:
+            raise ValueError("there are too few groups of related rows to validate both classes")
         self.validation_rows_, truth = validation, table.codes[validation] == rare
         self.filter_ = LinguisticFilter(self.ranges, max_removed=self.max_removed)
         train = train[self.filter_.select(table.part(train))]
@@ -107,7 +111,7 @@ class EGFNMClassifier(EnsembleClassifier):
         pools = run_jobs(jobs, self.n_jobs, self.progress)
         members = [member for pool, _, _ in pools for member in pool]
         scores = np.concatenate([own for _, _, own in pools])
-        groups = np.arange(len(members)).reshape(len(counts), -1)
+        by_count = np.arange(len(members)).reshape(len(counts), -1)
 
         aucs, searches = np.empty(len(members)), []
 
@@ -118,9 +122,9 @@ class EGFNMClassifier(EnsembleClassifier):
             result = self._search(problem, rng, budget=budget)
             searches.append(SubsetSearch.of(name, candidates.tolist(), result))
 
-        for count, group in zip(counts, groups, strict=True):
-            search(f"intra {count}", group)
-        champions = groups[np.arange(len(groups)), aucs[groups].argmax(axis=1)]
+        for count, nets in zip(counts, by_count, strict=True):
+            search(f"intra {count}", nets)
+        champions = by_count[np.arange(len(by_count)), aucs[by_count].argmax(axis=1)]
         search("inter", np.sort(champions[np.argsort(-aucs[champions])[:_BEST_COUNTS]]))
         best = searches[-1] if self.ensemble == "inter" else max(searches[:-1], key=lambda s: s.auc)
 
@@ -133,7 +137,7 @@ class EGFNMClassifier(EnsembleClassifier):
             priors=priors,
             members=members,
             details={
-                "clusters": np.repeat(counts, groups.shape[1]).tolist(),
+                "clusters": np.repeat(counts, by_count.shape[1]).tolist(),
                 "layers": [each for _, layers, _ in pools for each in layers],
                 "auc": aucs.tolist(),
             },
@@ -144,10 +148,8 @@ class EGFNMClassifier(EnsembleClassifier):
             calibration=Calibration.learn(both, table.codes[validation], priors),
         )
 
-    def _split(self, table: CodedTable, rng: Generator) -> tuple[Integers, Integers]:
-        firsts, places = np.unique(originals(table), return_inverse=True)
-        aside = np.isin(places, split_rows(table.codes[firsts], self.validation_share, rng)[1])
-        return np.flatnonzero(~aside), np.flatnonzero(aside)
+    def _kept(self) -> list[Any]:
+        return [*super()._kept(), *LinguisticFilter(self.ranges).named_columns()]
 
     def _checked(self, table: CodedTable) -> list[int]:
         """The numbers of clusters, once every option has been checked."""

@@ -13,7 +13,7 @@ from numpy.random import Generator
 from numpy.typing import ArrayLike, NDArray
 
 import metaheur as mh
-from metaheur.arrays import Floats
+from metaheur.arrays import Floats, Integers
 from metaheur.checks import choice, flag, integer
 from metaheur_problems.ensemble.inputs import MAX_CATEGORIES
 from metaheur_problems.ensemble.members import one_thread
@@ -22,8 +22,8 @@ from metaheur_problems.ensemble.subset import SubsetProblem
 from metaheur_problems.tables import curves
 from metaheur_problems.tables.classifier import TableClassifier
 from metaheur_problems.tables.coded import CodedTable
-from metaheur_problems.tables.document import Saved
 from metaheur_problems.tables.estimator_input import generator, labelled_table, prediction_table
+from metaheur_problems.tables.splits import groups_per_class, related_rows
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -47,29 +47,37 @@ class EnsembleClassifier(TableClassifier[Ensemble], ABC):
     random_state: Any
     n_jobs: int | None
 
-    def fit(self, X: Any, y: ArrayLike) -> Self:
-        """Learn from an array or a DataFrame, which may have text columns and empty cells."""
+    def fit(self, X: Any, y: ArrayLike, groups: Any = None) -> Self:
+        """Learn from an array or a DataFrame, which may have text columns and empty cells.
+
+        Args:
+            groups: a value for each row that related rows share, or the name of a column that has
+                it. By default an identifier that repeats. A group is never cut by an inner split.
+        """
         self._forget()
         flag("progress", self.progress)
         if self.budget is not None:
             integer("budget", self.budget, 1)
         # A trial run, so that an unfit optimizer is refused before the members are trained.
         mh.optimize(SubsetProblem(np.eye(2), [0, 1]), self.optimizer, start=[], seed=0)
-        table = CodedTable(*labelled_table(self, X, y), MAX_CATEGORIES)
+        frame, labels = labelled_table(self, X, y)
+        table = CodedTable(
+            frame, labels, keep=self._kept(), groups=groups, most_categories=MAX_CATEGORIES
+        )
         checked_threshold(self.threshold, len(table.classes))
-        if table.counts.min() < self.fewest_rows:
-            label = table.classes.tolist()[table.counts.argmin()]
+        related = related_rows(table)
+        counts = groups_per_class(table.codes, related)
+        if counts.min() < self.fewest_rows:
+            unit = "rows" if table.groups is None else "groups of related rows"
             raise ValueError(
-                f"each class needs at least {self.fewest_rows} rows, so that some can be held out, "
-                f"but {label!r} has {table.counts.min()} sample(s)"
+                f"each class needs at least {self.fewest_rows} {unit}, so that some can be held "
+                f"out, but {table.classes.tolist()[counts.argmin()]!r} has {counts.min()} sample(s)"
             )
         with one_thread():
-            self.model_ = self._learn(table, generator(self.random_state))
-        self.classes_ = self.model_.classes
-        return self
+            return self._fitted(table, self._learn(table, related, generator(self.random_state)))
 
     @abstractmethod
-    def _learn(self, table: CodedTable, rng: Generator) -> Ensemble: ...
+    def _learn(self, table: CodedTable, groups: Integers, rng: Generator) -> Ensemble: ...
 
     @property
     def members_(self) -> pd.DataFrame:
@@ -157,8 +165,7 @@ class EnsembleClassifier(TableClassifier[Ensemble], ABC):
         """
         from metaheur_problems.ensemble import storage
 
-        saved = Saved(self._model(), self.get_params(deep=False), self._named, record)
-        storage.save(saved, type(self).__name__, path)
+        storage.save(self._saved(record), type(self).__name__, path)
 
     @classmethod
     def load(cls, path: str | os.PathLike[str], trusted: Sequence[str | type] = ()) -> Self:
@@ -176,7 +183,8 @@ class EnsembleClassifier(TableClassifier[Ensemble], ABC):
             return repr(self)
         members = self.members_
         shown = members if len(members) <= 20 else members[members["chosen"]]
-        return f"{self.model_.verdict}\n\n{shown.to_string(float_format='{:.4f}'.format)}"
+        listed = shown.to_string(float_format="{:.4f}".format)
+        return self._with_left_out(f"{self.model_.verdict}\n\n{listed}")
 
     def _search(self, problem: mh.Problem, rng: Generator, **options: Any) -> mh.Result:
         options = {"budget": self.budget, "seed": int(rng.integers(2**32)), **options}

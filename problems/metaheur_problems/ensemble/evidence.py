@@ -3,29 +3,26 @@
 import numpy as np
 from scipy import stats
 
-from metaheur.arrays import Floats, Mask
+from metaheur.arrays import Floats, Integers, Mask
+from metaheur_problems.tables.curves import shares_won
 
 FEWEST_RARE_ROWS = 30
 _CONFIDENCE = 0.975
 
 
-def clearly_better(first: Floats, second: Floats, truths: Mask) -> bool:
-    """DeLong's paired test of the mean AUC. Each array has a row for each class that is judged."""
-    fewest = min(truths.sum(axis=1).min(), (~truths).sum(axis=1).min())
+def clearly_better(first: Floats, second: Floats, truths: Mask, groups: Integers) -> bool:
+    """DeLong's paired test of the mean AUC, in which each group of related rows counts once.
+
+    The scores and `truths` have a row for each class that is judged.
+    """
+    fewest = min(len(np.unique(groups[side])) for truth in truths for side in (truth, ~truth))
     if fewest < FEWEST_RARE_ROWS:
         return False
     gain, influence = 0.0, np.zeros(truths.shape[1])
     for one, other, truth in zip(first, second, truths, strict=True):
-        changes = _shares_won(one, truth) - _shares_won(other, truth)
+        changes = shares_won(one, truth) - shares_won(other, truth)
         own = changes[truth].mean()
         gain += own
         influence += (changes - own) / np.where(truth, truth.sum(), (~truth).sum())
-    return bool(gain > stats.t.ppf(_CONFIDENCE, fewest - 1) * np.linalg.norm(influence))
-
-
-def _shares_won(scores: Floats, truth: Mask) -> Floats:
-    """For each row, the share of its pairs with the other class that are in the right order."""
-    below: Floats = stats.rankdata(scores)
-    for side in (truth, ~truth):
-        below[side] = (below[side] - stats.rankdata(scores[side])) / (~side).sum()
-    return np.where(truth, below, 1 - below)
+    error = np.linalg.norm(np.bincount(groups, influence))
+    return bool(gain > stats.t.ppf(_CONFIDENCE, fewest - 1) * error)

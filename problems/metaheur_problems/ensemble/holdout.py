@@ -15,10 +15,10 @@ from metaheur_problems.ensemble.inputs import Inputs
 from metaheur_problems.ensemble.subset import SubsetProblem, positive_rows
 from metaheur_problems.ensemble.training import tanh_net, trained
 from metaheur_problems.tables.coded import CodedTable
-from metaheur_problems.tables.problem_options import problem_table, reads_table
-from metaheur_problems.tables.reader import Table
+from metaheur_problems.tables.problem_options import reads_table
+from metaheur_problems.tables.reader import Table, read_table
 from metaheur_problems.tables.sources import Data
-from metaheur_problems.tables.splits import split_rows
+from metaheur_problems.tables.splits import groups_per_class, related_rows, split_rows
 
 _FEWEST_ROWS = 3
 _LARGEST_DRAW = 20_000
@@ -85,20 +85,24 @@ def subset_problem(
         return SubsetProblem(scores, y, pos_label)
     train_nets = choice("pool", pool, {"nets": True, "columns": False})
     integer("models", models, 1, 1000)
-    table = problem_table(data, target, **file)
+    table = read_table(data, target, **file)
     if pos_label is None and train_nets:
         pos_label = _rarer_class(table)
     positive = positive_rows(table.labels, pos_label)
-    fewest = min(positive.sum(), (~positive).sum())
-    if fewest < _FEWEST_ROWS:
-        raise ValueError(f"each class needs at least {_FEWEST_ROWS} rows, but one has {fewest}")
+    groups = related_rows(table.coded())
+    if (fewest := groups_per_class(positive.astype(int), groups).min()) < _FEWEST_ROWS:
+        raise ValueError(
+            f"each class needs at least {_FEWEST_ROWS} unrelated rows, but one has {fewest}"
+        )
 
     rng = np.random.default_rng([integer("seed", seed, 0), *b"pool"])
-    rest, test = split_rows(positive, number("test_share", test_share, 0.01, 0.5), rng)
+    rest, test = split_rows(positive, groups, number("test_share", test_share, 0.01, 0.5), rng, 2)
     about = f"{table.summary()}\nLooking for {table.labels[positive][0]} ({positive.sum():,} rows)."
     if not train_nets:
         return HeldOutSubsetProblem(table.columns, positive, rest, test, about)
-    train, validation = (rest[rows] for rows in split_rows(positive[rest], 1 / 3, rng))
+    train, validation = (
+        rest[rows] for rows in split_rows(positive[rest], groups[rest], 1 / 3, rng)
+    )
     about += f"\nTrained {models} nets on balanced draws from {len(train):,} rows."
     pooled = _net_scores(table.columns, positive, train, models, rng)
     return HeldOutSubsetProblem(pooled, positive, validation, test, about)
@@ -118,7 +122,7 @@ def _net_scores(
     columns: pd.DataFrame, positive: Mask, train: Integers, models: int, rng: Generator
 ) -> pd.DataFrame:
     """Every row's score from each net. Filling, scaling and training see only the `train` rows."""
-    scaling = Inputs.learn(CodedTable(columns.iloc[train], positive[train]), rng)
+    scaling = Inputs.learn(CodedTable(columns.iloc[train], positive[train], keep=columns), rng)
     inputs = scaling.of(scaling.read(columns))
     few, many = sorted((train[positive[train]], train[~positive[train]]), key=len)
     few, scores = rng.permutation(few)[:_LARGEST_DRAW], {}

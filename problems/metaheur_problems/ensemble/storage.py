@@ -29,7 +29,7 @@ from metaheur_problems.tables.document import (
     with_record,
 )
 
-FORMAT = Format("metaheur.ensemble", 1, "rare-event ensemble")
+FORMAT = Format("metaheur.ensemble", 2, "rare-event ensemble")
 MAX_BYTES = 4_000_000_000
 _SCALES = ("centres", "widths", "gains", "offsets")
 _PROBE_ROWS, _OTHERS = 8, "others.skops"

@@ -10,6 +10,7 @@ from metaheur_problems.tables.features import Feature
 
 _LEVELS = np.linspace(0, 1, 101)
 _FAR = 20
+_LAST_RANK = 1000
 
 
 class Axis:
@@ -19,16 +20,28 @@ class Axis:
         span: its range, without far outliers.
         distinct: how many different numbers it has; 0 if it is categorical.
         crisp: a set for each of its categories.
+        empty: the set of its empty cells, if they are a value of their own.
+        end_names: what its least and greatest value are called, if it has no others.
     """
 
-    def __init__(self, index: int, feature: Feature, values: Floats) -> None:
+    def __init__(
+        self, index: int, feature: Feature, values: Floats, tick_box: bool = False
+    ) -> None:
         self.index, self.name = index, feature.name
+        self.empty: tuple[FuzzySet, ...] = ()
+        if feature.fill is None:
+            name = "an empty cell" if "empty" in (feature.categories or ()) else "empty"
+            self.empty = (FuzzySet(index, _LAST_RANK, name, "empty", ()),)
+            values = values[~np.isnan(values)]
         distinct = np.unique(values)
         # A far outlier, such as 9999 for "unknown", would stretch the scale for all the rest.
         low, high = np.quantile(values, [0.05, 0.95], method="nearest")
         if reach := _FAR * (high - low):
             distinct = distinct[(distinct >= low - reach) & (distinct <= high + reach)]
         self.span = float(distinct[0]), float(distinct[-1])
+        self.end_names = [repr(end).removesuffix(".0") for end in self.span]
+        if tick_box:
+            self.end_names[0] = "empty"
         values = values.clip(*self.span)
         self.distinct = len(distinct) if feature.categories is None else 0
         self.crisp = tuple(

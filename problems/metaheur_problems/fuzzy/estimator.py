@@ -7,6 +7,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, Self
 
+import numpy as np
 import pandas as pd
 from numpy.random import Generator
 from numpy.typing import ArrayLike, NDArray
@@ -17,8 +18,12 @@ from metaheur_problems.fuzzy.explanation import explain
 from metaheur_problems.fuzzy.rules import Rule, RuleModel, in_blocks
 from metaheur_problems.fuzzy.training import Training
 from metaheur_problems.tables.classifier import TableClassifier
-from metaheur_problems.tables.document import Saved
-from metaheur_problems.tables.estimator_input import generator, prediction_table, training_table
+from metaheur_problems.tables.estimator_input import (
+    generator,
+    labelled_table,
+    prediction_table,
+    row_weights,
+)
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -36,13 +41,24 @@ class RuleClassifier(TableClassifier[RuleModel], ABC):
     random_state: Any
     n_jobs: int | None
 
-    def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
-        """Learn from an array or a DataFrame, which may have text columns and empty cells."""
+    def fit(
+        self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None, groups: Any = None
+    ) -> Self:
+        """Learn from an array or a DataFrame, which may have text columns and empty cells.
+
+        Args:
+            groups: a value for each row that related rows share, or the name of a column that has
+                it. By default an identifier that repeats. Related rows count as less evidence.
+        """
         self._forget()
-        training = Training(*training_table(self, X, y, sample_weight))
-        self.model_ = self._learn(training, generator(self.random_state))
-        self.classes_ = self.model_.classes
-        return self
+        frame, labels = labelled_table(self, X, y)
+        counted, weights, emphasis = row_weights(self, labels, sample_weight)
+        if not counted.all():
+            frame, labels = frame[counted], labels[counted]
+            if np.shape(groups) == counted.shape:
+                groups = np.asarray(groups)[counted]
+        training = Training(frame, labels, weights, emphasis, keep=self._kept(), groups=groups)
+        return self._fitted(training, self._learn(training, generator(self.random_state)))
 
     @abstractmethod
     def _learn(self, training: Training, rng: Generator) -> RuleModel: ...
@@ -90,8 +106,7 @@ class RuleClassifier(TableClassifier[RuleModel], ABC):
 
         `record` is for `metaheur fit`, which stores what it read and measured.
         """
-        saved = Saved(self._model(), self.get_params(deep=False), self._named, record)
-        storage.save(saved, type(self).__name__, path)
+        storage.save(self._saved(record), type(self).__name__, path)
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
@@ -102,7 +117,7 @@ class RuleClassifier(TableClassifier[RuleModel], ABC):
         return cls.restored(storage.load(path, {cls.__name__: model}))
 
     def __str__(self) -> str:
-        return str(self.model_) if self.__sklearn_is_fitted__() else repr(self)
+        return self._with_left_out(str(self.model_)) if self.__sklearn_is_fitted__() else repr(self)
 
     def _values(self, X: Any) -> Floats:
         return self._model().read(prediction_table(self, X))

@@ -24,6 +24,9 @@ def histogram(model: RuleModel, place: int, column: Floats) -> Histogram:
     if categories is not None:
         counts = np.bincount(column[column >= 0].astype(int), minlength=len(categories))
         return Histogram(edges=[], counts=counts.tolist())
+    column = column[~np.isnan(column)]
+    if not len(column):
+        column = np.array(model.features[place].span)
     # The view leaves out the furthest 1% at either end.
     low, high = view(model, place, *np.quantile(column, [0.01, 0.99]))
     distinct = np.unique(column)
@@ -41,7 +44,7 @@ def histogram(model: RuleModel, place: int, column: Floats) -> Histogram:
 
 def view(model: RuleModel, place: int, low: float, high: float) -> tuple[float, float]:
     """A range with a margin, widened to show wherever one of the feature's sets changes."""
-    sets = [each for each in model.sets if each.feature == place and each.shape == "trapmf"]
+    sets = [each for each in model.sets_of(place) if each.shape == "trapmf"]
     knots = [k for s in sets for k in s.parameters if s.span[0] < k < s.span[1]]
     low, high = min([low, *knots]), max([high, *knots])
     low, high = model.features[place].span if low == high else (low, high)

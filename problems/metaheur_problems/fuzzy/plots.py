@@ -26,7 +26,7 @@ def plot_sets(model: RuleModel, values: Floats) -> Figure:
     """One panel for each feature that a rule uses."""
     if not values.size:
         raise ValueError("X has no rows to draw histograms of")
-    used = sorted({each.feature for each in model.sets})
+    used = [place for place in range(len(model.features)) if model.sets_of(place)]
     columns = min(max(len(used), 1), 3)
     rows = max(math.ceil(len(used) / columns), 1)
     figure = new_figure((_WIDTH * columns, _HEIGHT * rows))
@@ -35,7 +35,7 @@ def plot_sets(model: RuleModel, values: Floats) -> Figure:
         _draw(axes, model, place, histogram(model, place, values[place]))
         axes.set_xlabel(short(model.features[place].name, 44))
     if not used:
-        figure.text(0.5, 0.5, "The model has no rules.", ha="center")
+        figure.text(0.5, 0.5, "No rule uses a column's values.", ha="center")
     return figure
 
 
@@ -47,7 +47,7 @@ def plot_feature(model: RuleModel, place: int, bins: Histogram | None) -> Figure
 
 
 def _draw(axes: Axes, model: RuleModel, place: int, bins: Histogram | None) -> None:
-    feature, sets = model.features[place], [each for each in model.sets if each.feature == place]
+    feature, sets = model.features[place], model.sets_of(place)
     axes.spines[["top", "right"]].set_visible(False)
     if bins is None:
         _draw_sets(axes, sets, *view(model, place, *feature.span))

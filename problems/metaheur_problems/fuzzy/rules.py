@@ -85,6 +85,10 @@ class RuleModel(ABC):
         used = {each.set for rule in self.rules for each in rule.conditions}
         return sorted(used, key=lambda each: (each.feature, each.rank))
 
+    def sets_of(self, feature: int) -> list[FuzzySet]:
+        """The sets of one feature's values that the rules use. Being empty is not among them."""
+        return [each for each in self.sets if each.feature == feature and each.shape != "empty"]
+
     @cached_property
     def codes(self) -> list[int]:
         """Each rule's label, as its place among the classes."""
@@ -169,18 +173,25 @@ class RuleModel(ABC):
 
     def terms(self) -> Iterator[str]:
         """Lines that define each term that the rules use."""
-        sets = self.sets
-        for index in sorted({each.feature for each in sets}):
-            feature, own = self.features[index], [each for each in sets if each.feature == index]
-            if feature.categories is not None:
-                filled = f"{'not ' * (feature.fill < 0)}{feature.categories[0]}"
-                yield f"  {feature.name}: an empty cell counts as {filled}"
+        for index in sorted({each.feature for each in self.sets}):
+            feature, own = self.features[index], self.sets_of(index)
+            blank = f"an empty cell {_filling(feature)}"
+            if feature.categories is not None or not own:
+                yield f"  {feature.name}: {blank}"
                 continue
             low, high = own[0].span
-            limits = f"values are limited to {low:.15g} .. {high:.15g}; " * bool(np.isfinite(low))
-            yield f"  {feature.name}: {limits}an empty cell counts as {feature.fill:.15g}"
+            limits = f"values are limited to {low:.15g} .. {high:.15g}; " if low > -np.inf else ""
+            yield f"  {feature.name}: {limits}{blank}"
             for each in own:
                 yield f"    {each.name}: {each.meaning()}"
+
+
+def _filling(feature: Feature) -> str:
+    if feature.fill is None:
+        return "is empty and nothing else"
+    if feature.categories is None:
+        return f"counts as {feature.fill:.15g}"
+    return f"counts as {'not ' if feature.fill < 0 else ''}{feature.categories[0]}"
 
 
 def blocks(rows: int) -> list[slice]:

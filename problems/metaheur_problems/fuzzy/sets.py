@@ -17,7 +17,7 @@ class FuzzySet:
     Attributes:
         feature: the feature's place among the columns.
         rank: the set's place among the feature's, from low to high.
-        shape: one of `SHAPES`, or "category".
+        shape: one of `SHAPES`, "category" or "empty".
         parameters: the shape's, in MATLAB's order; for a category, its code.
         span: the feature's range. A value beyond it counts as its nearer end.
     """
@@ -63,7 +63,7 @@ def degrees(sets: Sequence[FuzzySet], values: Floats) -> Floats:
         np.array([each.feature for each in sets], dtype=np.int64),
         np.array([CODES[each.shape] for each in sets], dtype=np.int64),
         np.array(
-            [(*(*each.parameters, 0, 0, 0)[:4], *each.span) for each in sets], dtype=float
+            [(*(*each.parameters, 0, 0, 0, 0)[:4], *each.span) for each in sets], dtype=float
         ).reshape(-1, 6),
         out,
     )

@@ -1,4 +1,4 @@
-"""The ten membership shapes, with MATLAB's names and order of parameters, and crisp categories."""
+"""The ten membership shapes, with MATLAB's names and parameters; categories; and being empty."""
 
 import math
 
@@ -10,9 +10,9 @@ from metaheur_problems.compiling import kernel
 SHAPES = (
     "dsigmf", "gauss2mf", "gaussmf", "gbellmf", "pimf", "sigmf", "smf", "trapmf", "trimf", "zmf",
 )  # fmt: skip
-ARITY = dict(zip((*SHAPES, "category"), (4, 4, 2, 3, 4, 2, 2, 4, 3, 2, 1), strict=True))
+ARITY = dict(zip((*SHAPES, "category", "empty"), (4, 4, 2, 3, 4, 2, 2, 4, 3, 2, 1, 0), strict=True))
 CODES = {name: code for code, name in enumerate(ARITY)}
-DSIG, GAUSS2, GAUSS, GBELL, PI, SIG, S, TRAP, TRI, Z, CATEGORY = range(11)
+DSIG, GAUSS2, GAUSS, GBELL, PI, SIG, S, TRAP, TRI, Z, CATEGORY, EMPTY = range(12)
 
 # A lower degree counts as none, so that a curve's endless tail does not make a rule fire.
 NEGLIGIBLE = 1e-6
@@ -44,6 +44,7 @@ def fuzzify(
     """Fill `out[term, row]` with the degree of `values[features[term], row]` in each term.
 
     A term's row of `parameters` holds its shape's four, and then the range to clip values to.
+    NaN is an empty cell, which is in no set but its own.
     """
     for term in range(len(shapes)):
         shape, column, degrees = shapes[term], values[features[term]], out[term]
@@ -56,10 +57,12 @@ def fuzzify(
         low, high = parameters[term, 4], parameters[term, 5]
         if shape == TRAP:  # With the shape a constant, this loop compiles to vector instructions.
             for row in range(len(column)):
-                degrees[row] = _cut(_trapezoid(min(max(column[row], low), high), a, b, c, d))
+                degree = _cut(_trapezoid(min(max(column[row], low), high), a, b, c, d))
+                degrees[row] = 0.0 if math.isnan(column[row]) else degree
         else:
             for row in range(len(column)):
-                degrees[row] = _cut(_degree(shape, min(max(column[row], low), high), a, b, c, d))
+                degree = _cut(_degree(shape, min(max(column[row], low), high), a, b, c, d))
+                degrees[row] = shape == EMPTY if math.isnan(column[row]) else degree
 
 
 @kernel()
@@ -68,6 +71,8 @@ def _degree(shape: int, x: float, a: float, b: float, c: float, d: float) -> flo
         return _trapezoid(x, a, b, b, c)
     if shape == CATEGORY:
         return 1.0 if x == a else 0.0
+    if shape == EMPTY:
+        return 0.0
     if shape == S:
         return _spline(_ramp(x, a, b))
     if shape == Z:

@@ -28,7 +28,7 @@ from metaheur_problems.tables.document import (
 )
 from metaheur_problems.tables.features import Feature
 
-FORMAT = Format("metaheur.fuzzy", 1, "fuzzy rule model")
+FORMAT = Format("metaheur.fuzzy", 2, "fuzzy rule model")
 MODELS = {"FuzzyRuleClassifier": AdditiveModel, "BGFSClassifier": MamdaniModel}
 
 
@@ -94,7 +94,7 @@ def _set(stored: Mapping[str, Any], features: tuple[Feature, ...]) -> FuzzySet:
     shape, rank = stored["shape"], integer("a set's rank", stored["rank"], 0)
     if len(parameters) != choice("shape", shape, ARITY):
         raise ValueError(f"{shape} has {ARITY[shape]} parameters, not {len(parameters)}")
-    if (shape == "category") != bool(features[feature].categories):
+    if shape != "empty" and (shape == "category") != bool(features[feature].categories):
         raise ValueError(f"a {shape} set does not suit {features[feature].name!r}")
     return FuzzySet(feature, rank, str(stored["name"]), shape, parameters, _pair(stored["span"]))
 

@@ -2,13 +2,16 @@
 
 from typing import Any
 
+import attrs
 import numpy as np
 from numpy.random import Generator
 from numpy.typing import ArrayLike
 
-from metaheur.arrays import Floats, Integers
+from metaheur.arrays import Floats, Integers, Mask
 from metaheur_problems.fuzzy.axis import Axis
 from metaheur_problems.tables.coded import CodedTable
+from metaheur_problems.tables.features import Feature
+from metaheur_problems.tables.splits import effective_rows
 
 
 class Training(CodedTable):
@@ -21,21 +24,53 @@ class Training(CodedTable):
     """
 
     def __init__(
-        self, X: Any, y: ArrayLike, weights: Floats | None = None, emphasis: Floats | float = 1.0
+        self,
+        X: Any,
+        y: ArrayLike,
+        weights: Floats | None = None,
+        emphasis: Floats | float = 1.0,
+        **reading: Any,
     ) -> None:
-        super().__init__(X, y)
+        super().__init__(X, y, **reading)
         weights = np.ones(len(self.codes)) if weights is None else weights
         self.frequencies: Floats = weights / weights.sum()
         self.weights: Floats = weights * emphasis / (weights * emphasis).sum()
         self.priors = np.bincount(self.codes, self.weights)
-        self.axes = [
-            Axis(index, each, self.values[index]) for index, each in enumerate(self.features)
-        ]
+        features, self.axes = list(self.features), []
+        for index, values in enumerate(self.values):
+            empty = self.blanks.get(index)
+            tick_box = empty is not None and _is_tick_box(features[index], values[~empty])
+            if empty is not None and not tick_box and self._informative(empty):
+                features[index], values[empty] = attrs.evolve(features[index], fill=None), np.nan
+            self.axes.append(Axis(index, features[index], values, tick_box))
+        self.features = tuple(features)
+
+    def _informative(self, empty: Mask) -> bool:
+        import os
+
+        mode = os.environ.get("EMPTY", "always")
+        if mode == "never":
+            return False
+        if mode == "always":
+            return 1 < empty.sum() < len(empty)
+        from scipy.stats import chi2_contingency
+
+        t = np.array(
+            [np.bincount(self.codes[s], minlength=len(self.counts)) for s in (empty, ~empty)]
+        )
+        return chi2_contingency(t, correction=False).pvalue < 0.05
 
     @property
     def usable(self) -> bool:
         """Whether any column could go into a rule."""
-        return any(axis.distinct > 1 or axis.crisp for axis in self.axes)
+        return any(axis.distinct > 1 or axis.crisp or axis.empty for axis in self.axes)
+
+    def evidence(self, rows: Integers) -> float:
+        """How many independent rows say as much of the classes as these do."""
+        if self.groups is None:
+            return len(rows)
+        members = self.codes[rows] == np.arange(len(self.classes))[:, None]
+        return effective_rows(members - members.mean(axis=1, keepdims=True), self.groups[rows])
 
     def sample(self, limit: int, rng: Generator) -> tuple[Integers, Floats]:
         """At most about `limit` rows, and weights under which each class keeps its share.
@@ -51,3 +86,8 @@ class Training(CodedTable):
         rows = np.sort(np.concatenate([rng.permutation(each)[:quota] for each in members]))
         codes, weights = self.codes[rows], self.weights[rows]
         return rows, weights * (self.priors / np.bincount(codes, weights))[codes]
+
+
+def _is_tick_box(feature: Feature, filled: Floats) -> bool:
+    """Whether a column has one mark, such as 1 or "yes", so that an empty cell is its opposite."""
+    return bool((filled == 1).all()) if feature.categories is None else len(feature.categories) == 1

@@ -1,6 +1,7 @@
 """A file's categories and labels, each with one spelling."""
 
 import re
+from shlex import quote
 from typing import Any
 from unicodedata import normalize
 
@@ -10,11 +11,14 @@ from numpy.typing import NDArray
 
 from metaheur.arrays import Integers
 from metaheur_problems.tables.files.grid import Cells
+from metaheur_problems.tables.kinds import is_numeric, words
 from metaheur_problems.tables.limits import MAX_CLASSES, MAX_VALUES
 from metaheur_problems.tables.names import folded, tidy
 from metaheur_problems.tables.reading import option
 
 _FEW = 10
+_GENOTYPE = re.compile(r"(([a-z])\2)+", re.IGNORECASE)  # AA, Aa and aa differ by letter case alone.
+_NAMED_CLASSES = re.compile(r"(^| )(class|label|category|type|kind|species|code|cluster|id)$")
 
 
 def spellings(cells: Cells) -> tuple[list[str], Integers]:
@@ -32,6 +36,16 @@ def categorical(names: list[str], places: Integers) -> "pd.Categorical[Any]":
     )
 
 
+def category_key(text: str) -> str | float:
+    """What a category still has in common with itself after a change of type or letter case."""
+    plain = folded(text).replace(",", ".")
+    try:
+        number = float({"true": "1", "false": "0"}.get(plain, plain))
+    except ValueError:
+        return plain
+    return number if number.is_integer() else float(f"{number:.7g}")
+
+
 def as_categories(cells: Cells, exact: bool, notes: list[str]) -> "pd.Categorical[Any]":
     """Unless `exact`, categories that are typed alike take their commonest spelling."""
     if len(cells.text.unique()) - bool(cells.text.null_count) > MAX_VALUES:
@@ -44,9 +58,10 @@ def as_categories(cells: Cells, exact: bool, notes: list[str]) -> "pd.Categorica
         return categorical(names, places)
     names = list(map(tidy, names))
     commonest: dict[str, str] = {}
+    keys = [name if _GENOTYPE.fullmatch(name) else folded(name) for name in names]
     for place in np.argsort(-np.bincount(places[places >= 0]), kind="stable"):
-        commonest.setdefault(folded(names[place]), names[place])
-    merged = [commonest[folded(name)] for name in names]
+        commonest.setdefault(keys[place], names[place])
+    merged = [commonest[key] for key in keys]
     if changes := [
         f"{old!r} as {new!r}" for old, new in zip(names, merged, strict=True) if old != new
     ]:
@@ -57,8 +72,11 @@ def as_categories(cells: Cells, exact: bool, notes: list[str]) -> "pd.Categorica
     return categorical(merged, places)
 
 
-def as_labels(cells: Cells, exact: bool, notes: list[str]) -> NDArray[Any]:
-    """Integers if all the labels are whole numbers, and otherwise text."""
+def as_labels(cells: Cells, exact: bool, stated: bool, notes: list[str]) -> NDArray[Any]:
+    """Integers if all the labels are whole numbers, and otherwise text.
+
+    More than a few numbers are a quantity, unless they are `stated` to be classes, or named so.
+    """
     rows, classes = len(cells.text), len(cells.text.unique())
     if classes > MAX_VALUES:
         raise _not_classes(cells, classes)
@@ -73,8 +91,10 @@ def as_labels(cells: Cells, exact: bool, notes: list[str]) -> NDArray[Any]:
     classes = len(set(names))
     if classes == 1:
         raise ValueError(f"every row has the same {cells.name!r}, so there is nothing to learn")
-    fractions = np.isfinite(numbers).all() and (numbers != np.rint(numbers)).any()
-    if classes > (_FEW if fractions else min(MAX_CLASSES, max(_FEW, rows / 3))):
+    if classes > (MAX_CLASSES if stated else min(MAX_CLASSES, max(_FEW, rows / 3))):
+        raise _not_classes(cells, classes)
+    stated = stated or (whole and bool(_NAMED_CLASSES.search(words(cells.name))))
+    if classes > _FEW and not stated and is_numeric(cells):
         raise _not_classes(cells, classes)
     lone = np.flatnonzero(np.bincount(column.codes)[column.codes] == 1)
     if len(lone):
@@ -83,7 +103,11 @@ def as_labels(cells: Cells, exact: bool, notes: list[str]) -> NDArray[Any]:
 
 
 def _not_classes(cells: Cells, classes: int) -> ValueError:
-    return ValueError(
+    message = (
         f"the target {cells.name!r} has {classes:,} different values in {len(cells.text):,} rows; "
-        f"it must hold class labels (at most {MAX_CLASSES}), not measurements"
+        f"it must hold class labels (at most {MAX_CLASSES}), not a quantity such as a count or a "
+        "measurement. Cut a quantity into a few ranges"
     )
+    if classes <= MAX_CLASSES:
+        message += f", or if these are classes, give {option('categories', quote(cells.name))}"
+    return ValueError(message)

@@ -1,60 +1,139 @@
-"""Which of a file's columns are learnt from, and their values."""
+"""Which columns are learnt from, and which rows are related. Files and DataFrames go this way."""
 
-from collections.abc import Collection
-from typing import Any
+from collections.abc import Collection, Mapping
+from typing import Any, NamedTuple
 
+import numpy as np
+
+from metaheur.arrays import Integers
 from metaheur_problems.tables import kinds
 from metaheur_problems.tables.categories import as_categories
-from metaheur_problems.tables.files.grid import Cells, Grid
+from metaheur_problems.tables.files.grid import Cells
 from metaheur_problems.tables.numerals import Numerals, StrayCellError
 from metaheur_problems.tables.reading import option
+from metaheur_problems.tables.series import Column
+
+NA_CODES = "NA", "Na", "NAN", "Nan"
+"""Empty, or in a kept column of text: North America, Namibia, sodium or a name."""
 
 
-def unnamed_columns(grid: Grid, cells: list[Cells], settled: Collection[str]) -> dict[str, str]:
-    """pandas and R write row names in a first column with no name, and people write remarks."""
-    unnamed = {grid.name(place) for place, name in enumerate(grid.names) if not name}
-    found = [each for each in cells if grid.headed and each.name in unnamed - set(settled)]
-    for each in found:
-        if each.name != "column 1" and 2 * each.text.null_count < len(each.text):
-            raise ValueError(
-                f"{each.name} of {grid.source} has no name; name it, or give "
-                f"{option('ignore', each.name.split()[-1])} or --keep"
-            )
-    return {each.name: "has no name" for each in found}
+class ColumnRoles(NamedTuple):
+    """What the user, or a file's format, says of columns, by name.
+
+    Attributes:
+        kept: learnt from whatever they look like, with their categories as they are spelled.
+        categorical: categories, although they may look like numbers.
+        declared: categories whose spellings are meant, because the table lists them.
+        unwanted: not learnt from, each with the reason.
+        group: the column that marks related rows; by default an identifier, and with False none.
+    """
+
+    kept: Collection[str] = ()
+    categorical: Collection[str] = ()
+    declared: Collection[str] = ()
+    unwanted: Mapping[str, str] = {}
+    group: str | bool = True
 
 
-def chosen_columns(
-    columns: list[Cells], numerals: Numerals, categorical: set[str], kept: set[str], grid: Grid
-) -> tuple[dict[str, Any], dict[str, str]]:
-    """The columns to learn from, and why the others are not."""
-    unfit = {
-        c.name: why
-        for c in columns
-        if c.name not in kept | categorical and (why := kinds.why_not_cells(c))
-    }
-    columns = [each for each in columns if each.name not in unfit]
-    numeric = [
-        c for c in columns if c.name not in categorical | grid.categorical and kinds.is_numeric(c)
-    ]
+class ChosenColumns(NamedTuple):
+    """Floats or categories by name, why the other columns are left out, and the rows' groups."""
+
+    values: dict[str, Any]
+    left_out: dict[str, str]
+    group: str | None
+    groups: Integers | None
+    notes: list[str]
+
+
+def choose_columns(
+    columns: Mapping[str, Column], labels: Integers, roles: ColumnRoles, numerals: Numerals
+) -> ChosenColumns:
+    """Read each column, and leave out those that say nothing of new rows."""
+    numbers = _numbers(columns, roles, numerals)
+    unfit: dict[str, str | None] = {}
+    for name, column in columns.items():
+        if name in roles.kept or name in roles.categorical:
+            unfit[name] = None
+        elif isinstance(column, Cells) and name not in numbers:
+            unfit[name] = kinds.why_not_text(column, labels)
+        else:
+            unfit[name] = kinds.why_not_numbers(name, numbers[name], column, labels)
+    left_out = {name: why for name, why in unfit.items() if why} | dict(roles.unwanted)
+    if len(left_out) == len(columns):  # With nothing else, evenly spaced numbers are meant.
+        for name in numbers.keys() - roles.unwanted.keys():
+            if unfit[name] == kinds.IDENTIFIER and not kinds.names_identifiers(name):
+                del left_out[name]
+
+    # An identifier that the user ignores marks related rows all the same.
+    identifiers = [name for name in left_out if unfit[name] == kinds.IDENTIFIER]
+    group, groups, notes = _groups(columns, identifiers, roles.group)
+    if group is not None and group not in roles.kept:
+        left_out.setdefault(group, "it gives the groups")
+
+    values: dict[str, Any] = {}
+    for name, column in columns.items():
+        if name in left_out:
+            continue
+        if isinstance(column, Cells) and name not in numbers:
+            values[name] = as_categories(column, name in {*roles.kept, *roles.declared}, notes)
+            continue
+        values[name] = numbers[name]
+        if name not in roles.kept and (doubt := kinds.doubt_about_numbers(numbers[name])):
+            notes.append(f"{name!r} {doubt}; if so, give {option('ignore', 'NAME')}.")
+    left_out = {name: left_out[name] for name in columns if name in left_out}
+    return ChosenColumns(values, left_out, group, groups, notes)
+
+
+def group_numbers(column: Column) -> Integers:
+    """Each row's group, from 0. A row with an empty cell is a group of its own."""
+    codes = kinds.value_codes(column).astype(np.int64)
+    codes[codes < 0] = codes.max() + 1 + np.arange(np.count_nonzero(codes < 0))
+    return codes
+
+
+def _numbers(
+    columns: Mapping[str, Column], roles: ColumnRoles, numerals: Numerals
+) -> dict[str, Any]:
+    """The columns that are numbers, as floats."""
+    numbers, spelled = {}, []
+    for name, column in columns.items():
+        if not isinstance(column, Cells):
+            numbers[name] = column.astype(float, copy=False)
+        elif name in roles.categorical or name in roles.declared:
+            continue
+        elif name in roles.kept or not (
+            name in roles.unwanted or name == roles.group or kinds.names_identifiers(name)
+        ):
+            if kinds.is_numeric(column):
+                spelled.append(column)
+        # A word among numbers that will not be learnt from is no mistake.
+        elif column.plain_numbers is not None:
+            numbers[name] = column.plain_numbers
     try:
-        numbers = dict(zip((c.name for c in numeric), numerals.read(numeric), strict=True))
+        return numbers | {c.name: v for c, v in zip(spelled, numerals.read(spelled), strict=True)}
     except StrayCellError as error:
         raise ValueError(
-            f"{error}; for the whole column, there are --categories and --ignore"
+            f"{error}; for the whole column, there are --categories (pandas' category dtype) and "
+            "--ignore"
         ) from None
-    values: dict[str, Any] = {}
-    for each in columns:
-        found = numbers.get(each.name)
-        why = kinds.why_not_text(each) if found is None else kinds.why_not_numbers(each, found)
-        if why and each.name not in kept | categorical:
-            unfit[each.name] = why
-        else:
-            values[each.name] = (
-                as_categories(each, each.name in kept, grid.notes) if found is None else found
-            )
-            if found is not None and each.name not in kept and kinds.always_rises(found):
-                grid.notes.append(
-                    f"{each.name!r} rises with every row; if it is an identifier, give "
-                    f"{option('ignore', 'NAME')}."
-                )
-    return values, unfit
+
+
+def _groups(
+    columns: Mapping[str, Column], identifiers: list[str], wanted: str | bool
+) -> tuple[str | None, Integers | None, list[str]]:
+    """The column that marks related rows, each row's group, and sentences that say so."""
+    names = [wanted] if isinstance(wanted, str) else identifiers if wanted else []
+    found = {name: group_numbers(columns[name]) for name in names}
+    if wanted is True:
+        found = {name: each for name, each in found.items() if each.max() + 1 < len(each)}
+    if not found:
+        return None, None, []
+    # A patient's visits lie within the patient, who may see several doctors.
+    name = min(found, key=lambda name: (not kinds.names_people(name), found[name].max()))
+    note = (
+        f"Rows with the same {name!r} are related, so each of its {found[name].max() + 1:,} "
+        "groups stays on one side of every split."
+    )
+    if wanted is True:
+        note += f" To name another column, give {option('group', 'NAME')}, or none."
+    return name, found[name], [note]

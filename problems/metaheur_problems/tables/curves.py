@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import TypeAlias, TypedDict
 
 import numpy as np
+from scipy.stats import rankdata
 from sklearn import metrics
 
 from metaheur.arrays import Floats, Mask
@@ -65,3 +66,11 @@ def _curve(name: str, across: Floats, up: Floats, area: float, truth: Mask) -> C
         area=float(area),
         rate=float(truth.mean()),
     )
+
+
+def shares_won(scores: Floats, truth: Mask) -> Floats:
+    """For each row, the share of its pairs with the other class that are in the right order."""
+    below: Floats = rankdata(scores)
+    for side in (truth, ~truth):
+        below[side] = (below[side] - rankdata(scores[side])) / (~side).sum()
+    return np.where(truth, below, 1 - below)

@@ -13,7 +13,7 @@ import attrs
 import numpy as np
 from numpy.typing import NDArray
 
-from metaheur.checks import choice, flag, number
+from metaheur.checks import choice, flag, integer, number
 from metaheur_problems.tables.features import Feature
 
 MAX_BYTES = 100_000_000
@@ -25,6 +25,7 @@ Model = TypeVar("Model")
 class Saved(NamedTuple, Generic[Model]):
     """A fitted classifier's contents. `named` says whether its columns had names.
 
+    `columns` are all of the training table's, and `left_out` says why some were not learnt from.
     `record` is JSON to write beside the model, of which the classifier itself needs nothing.
     `document` is all of the JSON that it was loaded from.
     """
@@ -32,6 +33,8 @@ class Saved(NamedTuple, Generic[Model]):
     model: Model
     parameters: Mapping[str, Any]
     named: bool
+    columns: list[str]
+    left_out: dict[str, str]
     record: Mapping[str, Any] | None = None
     document: Mapping[str, Any] = MappingProxyType({})
 
@@ -57,6 +60,8 @@ class Format(NamedTuple):
             "estimator": estimator,
             "parameters": {k: text for k, v in saved.parameters.items() if (text := _literal(v))},
             "named": saved.named,
+            "columns": saved.columns,
+            "left_out": saved.left_out,
             "features": [attrs.asdict(each) for each in features],
             "classes": labels,
             "class_type": classes.dtype.kind,
@@ -68,10 +73,10 @@ class Format(NamedTuple):
             document = json.loads(content)
         if not isinstance(document, dict) or document.get("format") != self.name:
             raise ValueError(f"{path} is not a saved {self.holds}")
-        if document.get("version") != self.version:
+        if document.get("version") not in range(1, self.version + 1):
             raise ValueError(
                 f"{path} has format version {document.get('version')!r}, but this metaheur reads "
-                f"version {self.version}; upgrade metaheur"
+                f"up to version {self.version}; upgrade metaheur"
             )
         if len(estimators) > 1:  # The caller has no class in mind.
             with reading(path):
@@ -112,7 +117,13 @@ def reading(path: object, fault: str = "is damaged") -> Iterator[None]:
 def read_saved(document: Mapping[str, Any], model: Any) -> Saved[Any]:
     """`model` with the heading's parameters."""
     parameters = {k: ast.literal_eval(text) for k, text in document["parameters"].items()}
-    return Saved(model, parameters, flag("named", document["named"]), None, document)
+    current = _upgraded(document)
+    columns = list(map(str, current["columns"]))
+    if any(columns[each.place] != each.name for each in model.features):
+        raise ValueError("its features are not among its columns")
+    left_out = {str(name): str(why) for name, why in current["left_out"].items()}
+    named = flag("named", document["named"])
+    return Saved(model, parameters, named, columns, left_out, None, document)
 
 
 def read_columns(document: Mapping[str, Any]) -> tuple[tuple[Feature, ...], NDArray[Any]]:
@@ -120,11 +131,13 @@ def read_columns(document: Mapping[str, Any]) -> tuple[tuple[Feature, ...], NDAr
     features = tuple(
         Feature(
             str(each["name"]),
-            finite("a fill", each["fill"]),
+            integer("a feature's place", each["place"], 0),
+            None if each["fill"] is None else finite("a fill", each["fill"]),
             (finite("a span", each["span"][0]), finite("a span", each["span"][1])),
             None if each["categories"] is None else tuple(map(str, each["categories"])),
+            each["decimal"] and choice("decimal mark", each["decimal"], {".": ".", ",": ","}),
         )
-        for each in document["features"]
+        for each in _upgraded(document)["features"]
     )
     kind = choice("class type", document["class_type"], _LABEL_TYPES)
     classes: NDArray[Any] = np.array(document["classes"], kind)
@@ -136,6 +149,15 @@ def read_columns(document: Mapping[str, Any]) -> tuple[tuple[Feature, ...], NDAr
 def finite(name: str, value: Any) -> float:
     """A stored number, checked."""
     return number(name, value, -1e300, 1e300)
+
+
+def _upgraded(document: Mapping[str, Any]) -> Mapping[str, Any]:
+    """The heading in the current version. In version 1, every column was a feature."""
+    if document["version"] > 1:
+        return document
+    features = [f | {"place": p, "decimal": None} for p, f in enumerate(document["features"])]
+    columns = [each["name"] for each in features]
+    return {**document, "features": features, "columns": columns, "left_out": {}}
 
 
 def _digest(document: Mapping[str, Any]) -> str:

@@ -11,10 +11,10 @@ from sklearn.utils.class_weight import compute_sample_weight
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import validate_data
 
-from metaheur.arrays import Floats
+from metaheur.arrays import Floats, Mask
 from metaheur.checks import integer
-from metaheur_problems.tables.features import as_frame
 from metaheur_problems.tables.limits import MAX_CLASSES
+from metaheur_problems.tables.series import as_frame
 
 
 def labelled_table(estimator: Any, X: Any, y: ArrayLike) -> tuple[pd.DataFrame, NDArray[Any]]:
@@ -41,11 +41,10 @@ def labelled_table(estimator: Any, X: Any, y: ArrayLike) -> tuple[pd.DataFrame, 
     return frame, labels
 
 
-def training_table(
-    estimator: Any, X: Any, y: ArrayLike, sample_weight: ArrayLike | None
-) -> tuple[pd.DataFrame, NDArray[Any], Floats, Floats]:
-    """The rows that count, with their labels, sample weights and class weights."""
-    frame, labels = labelled_table(estimator, X, y)
+def row_weights(
+    estimator: Any, labels: NDArray[Any], sample_weight: ArrayLike | None
+) -> tuple[Mask, Floats, Floats]:
+    """Which rows count, and their sample weights and class weights."""
     weights = sample_weights(sample_weight, len(labels))
     balanced = isinstance(estimator.class_weight, str) and estimator.class_weight == "balanced"
     if balanced:
@@ -58,8 +57,7 @@ def training_table(
     kept = (weights > 0) & (emphasis > 0)
     if not kept.any():
         raise ValueError("every row's weight is zero")
-    frame = frame if kept.all() else frame[kept]
-    return frame, labels[kept], weights[kept] / weights.max(), emphasis[kept] / emphasis.max()
+    return kept, weights[kept] / weights.max(), emphasis[kept] / emphasis.max()
 
 
 def sample_weights(given: ArrayLike | None, rows: int) -> Floats:

@@ -1,5 +1,6 @@
 """Turning a table's columns into a matrix of numbers, as learnt from the training rows alone."""
 
+from collections import Counter
 from collections.abc import Sequence
 from itertools import compress
 from typing import Any
@@ -8,99 +9,92 @@ import attrs
 import numpy as np
 import pandas as pd
 
-from metaheur.arrays import Floats, Mask
+from metaheur.arrays import Floats, Integers, Mask
 from metaheur.checks import suggestion
-from metaheur_problems.tables.cells import (
-    LARGEST,
-    Column,
-    as_numbers,
-    as_text,
-    holds_numbers,
-    loose_key,
-)
+from metaheur_problems.tables.categories import category_key
+from metaheur_problems.tables.cells import LARGEST
+from metaheur_problems.tables.files.grid import Cells
+from metaheur_problems.tables.names import tidy
+from metaheur_problems.tables.numerals import Numerals
+from metaheur_problems.tables.series import Series, as_column, as_frame, distinct_words
 
 MAX_CATEGORIES = 50
 
 
 @attrs.frozen
 class Feature:
-    """One column, and how to read it.
+    """One column that is learnt from, and how to read it.
 
     Attributes:
+        place: where it stood among the training table's columns, from 0.
         fill: the number that stands for an empty cell: the median, or the commonest category's.
+            With None, an empty cell is a value of its own, which reads as NaN.
         span: the least and the greatest number in the training rows.
         categories: for a categorical column, its commonest values, each of which was seen at least
             twice. A cell reads as its place among them, or as -1 if it is not there.
+        decimal: the decimal mark of the training table's text, for a number that could have either.
     """
 
     name: str
-    fill: float
+    place: int
+    fill: float | None
     span: tuple[float, float]
     categories: tuple[str, ...] | None = None
+    decimal: str | None = None
 
     @classmethod
-    def learn(cls, column: Column, most: int = MAX_CATEGORIES) -> "Feature":
-        """Learn from a column's training rows, keeping at `most` so many categories."""
-        if holds_numbers(column):
-            known = as_numbers(column)
-            known = known[~np.isnan(known)]
-            if len(known):
-                # A value of the column itself, so that it prints as briefly as the data does.
-                fill = float(np.partition(known, middle := (len(known) - 1) // 2)[middle])
-                low, high = float(known.min()), float(known.max())
-                if low == high == 1 and len(known) < len(column):  # A tick box: 1 or nothing.
-                    fill = low = 0.0
-                return cls(str(column.name), fill, (low, high))
-        counts = as_text(column).value_counts()
-        ranked = sorted((-count, str(name)) for name, count in counts.items() if count > 1)
-        categories = tuple(name for _, name in ranked[:most])
-        # A column with one value and blanks is a tick box, where a blank means the opposite.
-        fill = 0.0 if len(categories) > 1 else -1.0
-        return cls(str(column.name), fill, (-1.0, float(len(categories))), categories)
+    def learn(cls, name: str, place: int, values: Any, most: int = MAX_CATEGORIES) -> "Feature":
+        """Learn from floats, or from a categorical of which at `most` so many values are kept."""
+        if isinstance(values, pd.Categorical):
+            ranked = sorted((-n, str(name)) for name, n in values.value_counts().items() if n > 1)
+            categories = tuple(name for _, name in ranked[:most])
+            # A column with one value and blanks is a tick box, where a blank means the opposite.
+            fill = 0.0 if len(categories) > 1 else -1.0
+            return cls(name, place, fill, (-1.0, float(len(categories))), categories)
+        known = values[~np.isnan(values)]
+        if not len(known):
+            return cls(name, place, 0.0, (0.0, 0.0))
+        # A value of the column itself, so that it prints as briefly as the data does.
+        fill = float(np.partition(known, middle := (len(known) - 1) // 2)[middle])
+        low, high = float(known.min()), float(known.max())
+        if low == high == 1 and len(known) < len(values):  # A tick box: 1 or nothing.
+            fill = low = 0.0
+        return cls(name, place, fill, (low, high))
 
-    def read(self, column: Column) -> Floats:
+    def read(self, series: Series) -> Floats:
         """A column's cells as numbers, with NaN for the empty."""
-        if self.categories is None:
-            return as_numbers(column)
-        text = as_text(column, self.categories)
-        exact = {name: place for place, name in enumerate(self.categories)}
-        loose = {loose_key(name): place for name, place in exact.items()}
-        if len(loose) < len(exact):  # Some differ only in spelling, so spelling matters.
-            loose = {}
-        places = [exact.get(name, loose.get(loose_key(name), -1)) for name in text.cat.categories]
-        return np.append(places, np.nan)[text.cat.codes]
+        if self.categories is not None:
+            words, _, places = distinct_words(series, self.categories)
+            codes = np.where(words.is_null(), np.nan, self.codes(words.fill_null("").to_pylist()))
+            return np.append(codes, np.nan)[places]
+        if pd.api.types.infer_dtype(series) == "boolean":
+            return series.to_numpy(float, na_value=np.nan)
+        column = as_column(series)
+        if isinstance(column, Cells):
+            return Numerals(None, None, (), self.decimal).read([column])[0]
+        return column.astype(float, copy=False)
 
-
-def as_frame(table: Any) -> pd.DataFrame:
-    """A DataFrame with text names. An array's columns are named x0, x1, and so on."""
-    if hasattr(table, "columns") and not isinstance(table, pd.DataFrame):  # Such as Polars'.
-        table = pd.DataFrame({name: np.asarray(table[name]) for name in table.columns})
-    elif not isinstance(table, pd.DataFrame):
-        array = np.asarray(table)
-        if array.ndim != 2:
-            raise ValueError(f"expected a table of shape (rows, features), not {array.shape}")
-        table = pd.DataFrame(array, columns=[f"x{i}" for i in range(array.shape[1])], copy=False)
-    frame: pd.DataFrame = table
-    if not all(type(name) is str for name in frame.columns.tolist()):
-        frame = frame.set_axis([str(name) for name in frame.columns], axis=1)
-    if not frame.columns.is_unique:
-        name = frame.columns[frame.columns.duplicated()][0]
-        raise ValueError(f"two columns are named {name!r}; rename one")
-    return frame
-
-
-def learn_features(table: Any, most_categories: int = MAX_CATEGORIES) -> tuple[Feature, ...]:
-    """One `Feature` for each column of the training rows."""
-    return tuple(Feature.learn(column, most_categories) for _, column in as_frame(table).items())
+    def codes(self, words: Sequence[str]) -> Integers:
+        """Each word's place among the categories, or -1. Spelling matters only where it must."""
+        exact = {name: place for place, name in enumerate(self.categories or ())}
+        if not (others := set(words) - exact.keys()):
+            return np.array([exact[word] for word in words], dtype=int)
+        keys = Counter(map(category_key, exact))
+        alike = {key: exact[name] for name in exact if keys[key := category_key(name)] == 1}
+        found = {word: exact.get(tidy(word), alike.get(category_key(word), -1)) for word in others}
+        return np.array([found.get(word, exact.get(word)) for word in words], dtype=int)
 
 
 def named_frame(features: Sequence[Feature], table: Any) -> pd.DataFrame:
-    """The table as a DataFrame. An array's columns take the features' names."""
+    """The table as a DataFrame. An array's columns are found by position."""
     frame = as_frame(table)
-    if not hasattr(table, "columns"):
-        if frame.shape[1] != len(features):
-            raise ValueError(f"expected {len(features)} columns, not {frame.shape[1]}")
-        frame.columns = pd.Index([feature.name for feature in features])
+    if hasattr(table, "columns"):
+        return frame
+    places = [each.place for each in features]
+    if frame.shape[1] <= max(places, default=-1):
+        raise ValueError(f"expected {max(places) + 1} columns or more, not {frame.shape[1]}")
+    frame = frame if len(places) == frame.shape[1] else frame.take(places, axis=1)
+    frame.columns = pd.Index([each.name for each in features])
     return frame
 
 
@@ -110,7 +104,7 @@ def read_features(features: Sequence[Feature], table: Any) -> Floats:
 
 
 def read_with_blanks(features: Sequence[Feature], table: Any) -> tuple[Floats, dict[int, Mask]]:
-    """The same, and which cells were empty, by the place of each feature that had any."""
+    """The same, and which cells were empty, by the number of each feature that had any."""
     frame = named_frame(features, table)
     places = {name: place for place, name in enumerate(frame.columns.tolist())}
     for name in (each.name for each in features if each.name not in places):
@@ -128,5 +122,7 @@ def read_with_blanks(features: Sequence[Feature], table: Any) -> tuple[Floats, d
     for row in np.flatnonzero(~ready).tolist():
         values[row] = features[row].read(frame[features[row].name])
         if (empty := np.isnan(values[row])).any():
-            values[row, empty], blanks[row] = features[row].fill, empty
+            blanks[row] = empty
+            if features[row].fill is not None:
+                values[row, empty] = features[row].fill
     return values, blanks

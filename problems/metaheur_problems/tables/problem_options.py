@@ -6,9 +6,7 @@ from typing import Any, TypeVar
 
 import attrs
 
-from metaheur_problems.tables.reader import Table, read_table
-from metaheur_problems.tables.reading import Names, Reading
-from metaheur_problems.tables.sources import Data
+from metaheur_problems.tables.reading import Reading
 
 Factory = TypeVar("Factory", bound=Callable[..., Any])
 
@@ -16,6 +14,7 @@ _ABOUT = """
     categories: columns that are categories although they look like numbers.
     ignore: columns not to learn from.
     keep: columns to learn from although they look like identifiers or dates.
+    group: the column that marks related rows, or none; by default an identifier that repeats.
     separator: what is between a file's cells: a character, tab or space.
     decimal: the decimal mark: point or comma.
     encoding: such as utf-8, cp1252 or cp1250.
@@ -26,25 +25,12 @@ _ABOUT = """
     missing: more words for an empty cell."""
 
 
-def problem_table(
-    data: Data | None,
-    target: str | int | None,
-    categories: Names = (),
-    ignore: Names = (),
-    keep: Names = (),
-    **reading: Any,
-) -> Table:
-    """The table, read with the options that `reads_table` adds."""
-    return read_table(
-        data, target, categories, ignore=ignore, keep=keep, reading=Reading(**reading)
-    )
-
-
 def reads_table(factory: Factory) -> Factory:
     """Spell out the `**file` of a factory, so that those options are listed and checked."""
     signature = inspect.signature(factory)
     own = [each for each in signature.parameters.values() if each.kind is not each.VAR_KEYWORD]
-    defaults = dict.fromkeys(("categories", "ignore", "keep"), ()) | attrs.asdict(Reading())
+    defaults: dict[str, Any] = dict.fromkeys(("categories", "ignore", "keep"), ())
+    defaults |= {"group": None, **attrs.asdict(Reading())}
     added = (
         inspect.Parameter(k, inspect.Parameter.KEYWORD_ONLY, default=v) for k, v in defaults.items()
     )

@@ -1,7 +1,7 @@
 """Reading a labelled table to learn from."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import Any, NamedTuple
 
 import attrs
@@ -11,43 +11,61 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from metaheur.arrays import Floats
-from metaheur.checks import suggestion
-from metaheur_problems.tables import limits
+from metaheur.arrays import Floats, Integers
+from metaheur.checks import build, suggestion
+from metaheur_problems.tables import kinds, limits
 from metaheur_problems.tables.categories import as_labels
-from metaheur_problems.tables.choosing import chosen_columns, unnamed_columns
+from metaheur_problems.tables.choosing import NA_CODES, ColumnRoles, choose_columns
+from metaheur_problems.tables.coded import CodedTable
 from metaheur_problems.tables.files.grid import ERRORS, Block, Cells, Grid, content, joined, mask
-from metaheur_problems.tables.kinds import is_numeric
 from metaheur_problems.tables.matching import Layout
 from metaheur_problems.tables.names import Header
 from metaheur_problems.tables.numerals import Numerals
 from metaheur_problems.tables.reading import Names, Reading, listed, option
 from metaheur_problems.tables.sources import Data, open_table
 
-_CODES = "NA", "Na", "NAN", "Nan"  # Missing, or North America, Namibia, sodium or a name.
-
 
 class Table(NamedTuple):
-    """Feature columns, each of floats or categorical, and a label for each row."""
+    """A table to learn from, as `read_table` gives it.
+
+    Attributes:
+        columns: the columns to learn from, each of floats or categorical.
+        labels: each row's label.
+        groups: a number for each row, which related rows share; or None.
+        group: the column that gives the groups.
+        kept: the columns that are to be taken as they are: a classifier's `keep`.
+        unlabelled: how many rows were left out for having no label.
+        target: the label column.
+        left_out: the columns that are not learnt from, each with the reason.
+        notes: sentences about whatever the reader decided or dropped.
+        layout: what reading another file in the same way needs to know of this one.
+    """
 
     columns: pd.DataFrame
     labels: NDArray[Any]
+    groups: Integers | None
+    group: str | None
+    kept: list[str]
     unlabelled: int
-    """How many rows were left out for having no label."""
     target: str
     left_out: dict[str, str]
-    """The columns that are not learnt from, each with the reason."""
     notes: tuple[str, ...]
-    """Sentences about whatever the reader decided or dropped."""
     layout: dict[str, Any]
-    """What reading another file in the same way needs to know of this one, ready for JSON."""
+
+    def coded(self) -> CodedTable:
+        """The table as numbers.
+
+        :meta private:
+        """
+        return CodedTable(self.columns, self.labels, keep=self.columns, groups=self.groups)
 
     def summary(self) -> str:
         """What was read, in a few lines."""
-        unlabelled = f"; {self.unlabelled:,} with no label left out" * bool(self.unlabelled)
         rows, features = self.columns.shape
-        classes = len(np.unique(self.labels))
-        lines = [f"Read {rows:,} rows, {features} features and {classes} classes{unlabelled}."]
+        read = f"Read {rows:,} rows, {features} features and {len(np.unique(self.labels))} classes"
+        if self.unlabelled:
+            read += f"; {self.unlabelled:,} with no label left out"
+        lines = [f"{read}."]
         if len(text := self.columns.select_dtypes("category").columns):
             lines.append(f"Read as categories: {', '.join(text)}.")
         if reasons := [f"{name} ({why})" for name, why in self.left_out.items()]:
@@ -58,21 +76,26 @@ class Table(NamedTuple):
 def read_table(
     data: Data | None,
     target: str | int | None = None,
-    categories: Names = (),
     *,
+    categories: Names = (),
     ignore: Names = (),
     keep: Names = (),
-    reading: Reading | None = None,
+    group: str | int | None = None,
+    **options: Any,
 ) -> Table:
-    """Read `data`, whose `target` column holds the labels. Columns go by name or position.
+    """Read a table as `metaheur fit` does. Columns go by name, or by position from 1.
 
     Args:
+        data: a file, a DataFrame, or the name of a set bundled with scikit-learn.
+        target: the label column.
         categories: columns that are categories although they look like numbers.
         ignore: columns not to learn from.
-        keep: columns to take as they are: even if they look like identifiers or dates, and with
-            categories that differ only in letter case kept apart.
+        keep: columns to learn from as they are, although they look like identifiers or dates.
+        group: the column that marks related rows, or "none". By default an identifier that repeats.
+        options: `separator`, `decimal`, `encoding`, `sheet`, `header`, `skip`, `footer` and
+            `missing`, which settle how a file is read.
     """
-    reading = reading or Reading()
+    reading: Reading = build(Reading, options, "read_table")
     with open_table(data, reading, [] if target is None else [str(target)], whole=True) as grid:
         header = Header([grid.name(place) for place in range(len(grid.names))])
         target = _target(grid.target if target is None else str(target), header, grid)
@@ -83,42 +106,41 @@ def read_table(
     )
     for name in header.names:
         header.place(name)  # Refuses a name that is there twice.
-    if target in ignored:
-        raise ValueError(f"{target!r} is the target, so it cannot be ignored")
+    grouping = _grouping(group, header)
+    if target in ignored or target == grouping:
+        raise ValueError(f"{target!r} is the target, so it cannot be ignored or give the groups")
 
     def column(rows: Block, place: int) -> Cells:
-        words = _CODES * (header.names[place] in kept)
-        cells = grid.cells(rows, place, reading.missing, words)
-        # Among numbers, such a word is an empty cell all the same.
-        return grid.cells(rows, place, reading.missing) if words and is_numeric(cells) else cells
+        cells = grid.cells(rows, place, reading.missing)
+        if header.names[place] in kept and not kinds.is_numeric(cells):
+            return grid.cells(rows, place, reading.missing, NA_CODES)
+        return cells
 
-    place = header.names.index(target)
-    labelled = block.without(mask(column(block, place).text.is_null()))
+    labelled = block.without(mask(column(block, header.names.index(target)).text.is_null()))
     if not len(labelled):
         raise ValueError(f"no row of {grid.source} has a {target!r}")
-    cells = [column(labelled, each) for each in range(len(header.names))]
-    answers = cells.pop(place)
+    cells = {name: column(labelled, place) for place, name in enumerate(header.names)}
+    answers = cells.pop(target)
+    unwanted = dict.fromkeys(ignored, "ignored on request")
+    unwanted |= _unnamed(grid, cells, {*ignored, *kept, *categorical, grouping})
     numerals = Numerals(reading.decimal, grid.separator, reading.missing)
-    left_out = {name: "ignored on request" for name in header.names if name in ignored}
-    left_out |= unnamed_columns(grid, cells, ignored | kept | categorical)
-    values, unfit = chosen_columns(
-        [c for c in cells if c.name not in left_out], numerals, categorical, kept, grid
-    )
-    left_out |= unfit
+    roles = ColumnRoles(kept, categorical, grid.categorical, unwanted, grouping)
+    chosen = choose_columns(cells, kinds.value_codes(answers), roles, numerals)
     if reading.footer is None:
-        _refuse_totals([each for each in values.values() if isinstance(each, np.ndarray)], answers)
-    labels = as_labels(answers, target in kept, grid.notes)
-    if not values:
-        reasons = "".join(f"; {name!r}: {why}" for name, why in list(left_out.items())[:5])
-        hint = f"; to use one, give {option('keep', 'NAME')}" * bool(reasons)
-        raise ValueError(
-            f"{grid.source} has no column besides {target!r} to learn from{reasons}{hint}"
-        )
+        _refuse_totals([c for c in chosen.values.values() if isinstance(c, np.ndarray)], answers)
+    stated = target in categorical | grid.categorical
+    labels = as_labels(answers, target in kept, stated, grid.notes)
+    if not chosen.values:
+        message = f"{grid.source} has no column besides {target!r} to learn from"
+        for name, why in list(chosen.left_out.items())[:5]:
+            message += f"; {name!r}: {why}"
+        if chosen.left_out:
+            message += f"; to use one, give {option('keep', 'NAME')}"
+        raise ValueError(message)
 
-    worded = [name for name, each in values.items() if not isinstance(each, np.ndarray)]
+    worded = [name for name, each in chosen.values.items() if not isinstance(each, np.ndarray)]
     unsure = [name for name in (target, *worded) if name not in {*kept, *grid.declared}]
-    grid.notes.extend(_codes_notes(block, header, unsure))
-
+    notes = [*grid.notes, *chosen.notes, *_codes_notes(block, header, unsure)]
     layout = Layout(
         list(header.names),
         grid.headed,
@@ -128,14 +150,38 @@ def read_table(
         [*reading.missing],
     )
     return Table(
-        pd.DataFrame(values, index=pd.Index(labelled.lines, name=grid.unit)),
+        pd.DataFrame(chosen.values, index=pd.Index(labelled.lines, name=grid.unit)),
         labels,
+        chosen.groups,
+        chosen.group,
+        [name for name in chosen.values if name in kept | categorical],
         len(block) - len(labelled),
         target,
-        {name: left_out[name] for name in header.names if name in left_out},
-        (*grid.notes, *numerals.notes(), *_notes(labelled, unfit)),
+        chosen.left_out,
+        (*notes, *numerals.notes(), *_notes(labelled, chosen.left_out)),
         attrs.asdict(layout),
     )
+
+
+def _grouping(group: str | int | None, header: Header) -> str | bool:
+    if group is None:
+        return True
+    if str(group).lower() == "none" and header.place(str(group)) is None:
+        return False
+    return header.find(str(group))
+
+
+def _unnamed(grid: Grid, cells: dict[str, Cells], settled: Collection[Any]) -> dict[str, str]:
+    """pandas and R write row names in a first column with no name, and people write remarks."""
+    unnamed = {grid.name(place) for place, name in enumerate(grid.names) if not name}
+    found = [each for each in cells.values() if grid.headed and each.name in unnamed - {*settled}]
+    for each in found:
+        if each.name != "column 1" and 2 * each.text.null_count < len(each.text):
+            raise ValueError(
+                f"{each.name} of {grid.source} has no name; name it, or give "
+                f"{option('ignore', each.name.split()[-1])} or --keep"
+            )
+    return {each.name: "has no name" for each in found}
 
 
 def _target(name: str | None, header: Header, grid: Grid) -> str:
@@ -185,7 +231,7 @@ def _refuse_totals(columns: list[Floats], labels: Cells) -> None:
 def _codes_notes(block: Block, header: Header, names: list[str]) -> Iterator[str]:
     columns = {name: block.columns[header.names.index(name)] for name in names}
     if found := [
-        name for name, text in columns.items() if pc.is_in(text, pa.array(_CODES)).true_count
+        name for name, text in columns.items() if pc.is_in(text, pa.array(NA_CODES)).true_count
     ]:
         yield (
             f"Read NA as an empty cell in {', '.join(map(repr, found[:5]))}; if it is a category, "
@@ -198,5 +244,5 @@ def _notes(block: Block, unfit: dict[str, str]) -> Iterator[str]:
     suspects = (column for column in block.columns if b"#" in content(column))
     if count := sum(pc.is_in(column, errors).true_count for column in suspects):
         yield f"Read {count:,} spreadsheet error(s), such as #DIV/0!, as empty cells."
-    if "an identifier" in unfit.values():
+    if kinds.IDENTIFIER in unfit.values():
         yield f"To learn from an identifier after all, give {option('keep', 'NAME')}."

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from metaheur.arrays import Floats, Integers, Mask
-from metaheur.checks import brief, choice, number
+from metaheur.checks import brief, number
 from metaheur_problems.ensemble.balancing.sampler import Sampler
 from metaheur_problems.tables.coded import CodedTable
 from metaheur_problems.tables.distinct import distinct_rows
@@ -66,14 +66,16 @@ class LinguisticFilter(Sampler):
         kept[rows], kept[usual] = False, True
         return np.flatnonzero(kept)
 
-    def _possible(self, table: CodedTable) -> Mask:
+    def named_columns(self) -> list[Any]:
         if not isinstance(self.ranges, Mapping | None):
             raise TypeError(f"ranges must map columns to (low, high), not {brief(self.ranges)}")
-        places = {str(place): place for place in range(len(table.features))}
-        places |= {each.name: place for place, each in enumerate(table.features)}
+        return list(self.ranges or ())
+
+    def _possible(self, table: CodedTable) -> Mask:
+        places = {each.name: place for place, each in enumerate(table.features)}
         kept = np.ones(len(table.codes), dtype=bool)
         for name, limits in (self.ranges or {}).items():
-            place = choice("column", str(name), places)
+            place = places[table.name_of(name)]
             low, high = _pair(f"the range of {name!r}", limits, -np.inf)
             if table.features[place].categories is not None or low > high:
                 raise ValueError(f"the range of {name!r} needs numbers, and low before high")

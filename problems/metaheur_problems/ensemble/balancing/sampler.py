@@ -27,13 +27,21 @@ class Sampler(BaseEstimator):  # type: ignore[misc]
 
     def fit(self, X: Any, y: ArrayLike) -> Self:
         """Decide which rows to keep. `X` may have text columns and empty cells."""
-        self.sample_indices_ = self.select(CodedTable(*labelled_table(self, X, y)))
+        table = CodedTable(*labelled_table(self, X, y), keep=self.named_columns())
+        self.sample_indices_ = self.select(table)
         return self
 
     def fit_resample(self, X: Any, y: ArrayLike) -> tuple[Any, Any]:
         """The rows that are kept, unchanged and in the type that they came in."""
         rows = self.fit(X, y).sample_indices_
         return _safe_indexing(X, rows), _safe_indexing(y, rows)
+
+    def named_columns(self) -> list[Any]:
+        """The columns that its options name, which are used whatever they look like.
+
+        :meta private:
+        """
+        return []
 
     def select(self, table: CodedTable) -> Integers:
         """The places of the rows to keep."""

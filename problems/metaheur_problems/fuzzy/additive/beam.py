@@ -6,11 +6,12 @@ from metaheur.arrays import Floats
 from metaheur_problems.fuzzy.additive.objective import Draft, Objective, Vote
 
 _WIDTH = 5
+_CHANCE_SHARE = 0.4  # Keeps likely flukes from crowding the beam.
 _KEPT_SINGLE, _KEPT_LONGER = 60, 20
 
 
 def promising_rules(objective: Objective, draft: Draft, longest: int) -> list[tuple[Vote, float]]:
-    """New rules and the loss that each would save, the best for its length first.
+    """New rules and the loss that each would save, the best for its cost first.
 
     A narrow beam grows rules one condition at a time, by their fit to the gradient. It starts from
     nothing, from the draft's rules, and from those less a condition.
@@ -35,8 +36,10 @@ def promising_rules(objective: Objective, draft: Draft, longest: int) -> list[tu
     found = [vote for vote in dict.fromkeys(found) if vote not in draft.votes]
     if not found:
         return []
-    gains = _gains(objective, draft, found, errors, spread)
-    order = np.argsort(-gains / np.sqrt([len(vote.terms) for vote in found]), kind="stable")
+    slope, curvature, _ = objective.additions(draft, found)
+    gains = np.maximum(slope, 0) ** 2 / (2 * curvature)  # What one Newton step would save.
+    costs = np.array([objective.cost(vote) + 1e-9 * len(vote.terms) for vote in found])
+    order = np.argsort(-gains / np.sqrt(costs), kind="stable")
     return [(found[place], gains.item(place)) for place in order.tolist() if gains[place] > 0]
 
 
@@ -55,6 +58,7 @@ def _grow(
     )
     gains = np.maximum(slope, 0) ** 2 / (np.maximum(curvature, 0) + objective.ridge)
     gains *= vocabulary.offered
+    gains -= _CHANCE_SHARE * objective.chance
     for row, parent in zip(gains, parents, strict=True):
         for term in parent.terms:
             row[vocabulary.features == vocabulary.features[term]] = 0
@@ -63,14 +67,3 @@ def _grow(
     pairs = (divmod(place, gains.shape[1]) for place in best[gains.take(best) > 0].tolist())
     grown = (Vote(tuple(sorted((*parents[p].terms, term))), parents[p].code) for p, term in pairs)
     return list(dict.fromkeys(grown))
-
-
-def _gains(
-    objective: Objective, draft: Draft, votes: list[Vote], errors: Floats, spread: Floats
-) -> Floats:
-    """The loss that one Newton step on all the weights would save with each vote added."""
-    firing, voted = objective.fire(votes), np.array([vote.code for vote in votes])
-    shared = objective.curvature(firing, voted, draft.firing, draft.voted, draft.probabilities)
-    own = np.vecdot(firing * firing, spread[voted]) - np.vecdot(shared @ draft.covariance, shared)
-    slope = np.maximum(np.vecdot(firing, errors[voted]), 0)
-    return np.asarray(slope**2 / (2 * (np.maximum(own, 0) + objective.ridge)))

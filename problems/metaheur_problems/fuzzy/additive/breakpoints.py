@@ -74,8 +74,9 @@ def _slopes(objective: Objective, draft: Draft) -> dict[tuple[int, int], Floats]
         for term, feature in zip(
             vote.terms, vocabulary.features[list(vote.terms)].tolist(), strict=True
         ):
-            if (first := vocabulary.first.get(feature)) is None:
+            if not vocabulary.tunable(term):
                 continue
+            first = vocabulary.first[feature]
             (rest,) = objective.fire([Vote(tuple(t for t in vote.terms if t != term), vote.code)])
             for edge, sign in _EDGES[term - first]:
                 moves = rest * (sign * weight)

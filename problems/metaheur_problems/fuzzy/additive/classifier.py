@@ -1,5 +1,6 @@
 """The recommended classifier: a few short rules whose weighted votes add up."""
 
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import attrs
@@ -8,7 +9,7 @@ from numpy.random import Generator
 
 import metaheur as mh
 from metaheur.arrays import Floats
-from metaheur.checks import integer, number
+from metaheur.checks import brief, integer, number
 from metaheur_problems.fuzzy.additive.greedy import grow
 from metaheur_problems.fuzzy.additive.model import AdditiveModel
 from metaheur_problems.fuzzy.additive.objective import Draft, Objective
@@ -26,13 +27,15 @@ class FuzzyRuleClassifier(RuleClassifier):
     """A few short fuzzy rules, whose weighted votes add up to each class's log-odds.
 
     Args:
-        max_rules: the most rules, up to 200.
+        max_rules: the most rules, up to 500. By default three for each class, and at least 25.
         max_conditions: the most conditions in one rule, up to 10.
-        condition_cost: the log-likelihood that a condition must earn. More gives a smaller model.
+        condition_cost: scales the log-likelihood that a condition must earn. More gives a smaller
+            model.
         sets: by column, either two or three names for its sets, from low to high, or a dict that
             fixes them: each name with the value, or `(from, to)`, at which it is wholly true.
         optimizer: refines the greedy rules and their breakpoints; a name or an object.
         budget: its evaluations; 0 keeps the greedy start. By default 200, or fewer on many rows.
+        keep: columns to learn from as they are, although they look like identifiers or dates.
         class_weight: "balanced", or a dict from labels to weights.
         random_state: an int, a generator, or None for a fresh seed.
         n_jobs: the threads that predict.
@@ -44,12 +47,13 @@ class FuzzyRuleClassifier(RuleClassifier):
     def __init__(
         self,
         *,
-        max_rules: int = 25,
+        max_rules: int | None = None,
         max_conditions: int = 3,
         condition_cost: float = 1.5,
         sets: UserSets | None = None,
         optimizer: str | mh.Optimizer = "ga",
         budget: int | None = None,
+        keep: str | Sequence[str | int] | None = None,
         class_weight: Any = None,
         random_state: Any = None,
         n_jobs: int | None = None,
@@ -60,12 +64,19 @@ class FuzzyRuleClassifier(RuleClassifier):
         self.sets = sets
         self.optimizer = optimizer
         self.budget = budget
+        self.keep = keep
         self.class_weight = class_weight
         self.random_state = random_state
         self.n_jobs = n_jobs
 
+    def _kept(self) -> list[Any]:
+        if not isinstance(self.sets, Mapping | None):
+            raise TypeError(f"sets must be a dict from column names, not {brief(self.sets)}")
+        return [*super()._kept(), *(self.sets or ())]
+
     def _learn(self, training: Training, rng: Generator) -> AdditiveModel:
-        max_rules = integer("max_rules", self.max_rules, 1, 200)
+        usual = max(25, 3 * len(training.classes))
+        max_rules = integer("max_rules", usual if self.max_rules is None else self.max_rules, 1, 500)
         limits = max_rules, integer("max_conditions", self.max_conditions, 1, 10)
         cost = number("condition_cost", self.condition_cost, 0, 1e6)
         optimizer = mh.optimizer(self.optimizer)
@@ -75,11 +86,13 @@ class FuzzyRuleClassifier(RuleClassifier):
         budget = min(max(200_000 // len(rows), 40), 200) if self.budget is None else self.budget
         integer("budget", budget, 0)
 
-        vocabulary = Vocabulary(training.axes, training.values.take(rows, axis=1), self.sets)
-        objective = Objective(vocabulary, training.codes[rows], shares, cost)
+        sets = {training.name_of(column): each for column, each in (self.sets or {}).items()}
+        vocabulary = Vocabulary(training.axes, training.values.take(rows, axis=1), sets)
+        evidence = training.evidence(rows)
+        objective = Objective(vocabulary, training.codes[rows], shares * evidence, cost)
         draft = grow(objective, *limits) if training.usable else objective.empty()
         draft = refine(objective, draft, limits, optimizer, budget, rng)
-        self.objective_ = objective.total(draft) / len(rows)
+        self.objective_ = objective.total(draft) / evidence
         model = _rounded(objective, draft, training)
         return model.measured(training.values, training.codes, training.frequencies)
 

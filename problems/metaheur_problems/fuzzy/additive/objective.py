@@ -10,10 +10,12 @@ from typing import NamedTuple
 import numpy as np
 
 from metaheur.arrays import Floats, Integers
+from metaheur_problems.fuzzy.additive.chance import chance_costs
 from metaheur_problems.fuzzy.additive.kernels import log_loss, multiply
 from metaheur_problems.fuzzy.additive.vocabulary import START, Vocabulary
 
 PULL = 100.0
+USUAL_COST = 1.5
 _BIAS_RIDGE = 1e-3
 _SHRINKAGE = 3.5
 _LEAST_RIDGE, _MOST_RIDGE = 0.005, 1.5
@@ -52,20 +54,26 @@ class Objective:
     """Scores drafts on some rows.
 
     Attributes:
-        counts: each row's weight; they average 1.
+        counts: each row's weight. They add up to the number of independent rows.
         members: shape `(classes, rows)`: 1 where the row is of the class.
+        chance: the part of each term's cost that allows for how many are tried.
         ridge: how hard the rules' weights are shrunk.
     """
 
     def __init__(
-        self, vocabulary: Vocabulary, codes: Integers, shares: Floats, condition_cost: float
+        self, vocabulary: Vocabulary, codes: Integers, counts: Floats, condition_cost: float
     ) -> None:
         self.vocabulary, self.codes = vocabulary, codes.astype(np.int64)
-        self.counts = (shares * len(codes)).astype(np.float32)
+        self.counts = counts.astype(np.float32)
         self.members = (codes == np.arange(codes.max() + 1)[:, None]).astype(np.float32)
         self.ridge = 0.2
         # With many rows almost any rule is significant, so it must also be worth reading.
-        self.cost = self._base_cost = condition_cost * (1 + len(codes) / 7500)
+        self._base_cost = condition_cost * (1 + float(counts.sum()) / 7500)
+        # Uneven weights make the loss vary more by chance.
+        unevenness = np.square(counts).mean() / counts.mean() ** 2
+        self.chance = chance_costs(vocabulary, self.members * np.float32(counts.mean()))
+        self.chance *= unevenness * condition_cost / USUAL_COST
+        self._costs = self._base_cost + self.chance
         self._null_loss = self.empty().loss
 
     def empty(self) -> Draft:
@@ -75,7 +83,11 @@ class Objective:
 
     def total(self, draft: Draft) -> float:
         """The whole objective."""
-        return draft.loss + self.cost * sum(len(vote.terms) for vote in draft.votes)
+        return draft.loss + sum(map(self.cost, draft.votes))
+
+    def cost(self, vote: Vote) -> float:
+        """What a rule's conditions must earn."""
+        return sum(map(self._costs.item, vote.terms))
 
     def fire(self, votes: Sequence[Vote]) -> Floats:
         """Each vote's firing, of shape `(votes, rows)`."""
@@ -116,6 +128,19 @@ class Objective:
         same = (left @ other.T) * (voted[:, None] == others)
         return np.asarray(same - left @ (other * probabilities[others]).T, dtype=float)
 
+    def additions(self, draft: Draft, votes: Sequence[Vote]) -> tuple[Floats, Floats, Floats]:
+        """For each vote, if it were added: how the loss falls and curves with its weight.
+
+        The draft's weights are taken to follow. The third array is how fast each of them falls.
+        """
+        firing, voted = self.fire(votes), np.array([vote.code for vote in votes])
+        likely = draft.probabilities[voted]
+        shared = self.curvature(firing, voted, draft.firing, draft.voted, draft.probabilities)
+        shifts = shared @ draft.covariance
+        own = (firing * firing * likely * (1 - likely)) @ self.counts - np.vecdot(shifts, shared)
+        slope = (firing * (self.members[voted] - likely)) @ self.counts
+        return slope, np.maximum(own, 0) + self.ridge, shifts
+
     def fit(self, votes: Sequence[Vote], weights: Floats, firing: Floats | None = None) -> Draft:
         """Fit the weights by Newton's method, starting from `weights`."""
         firing = self.fire(votes) if firing is None else firing
@@ -150,7 +175,5 @@ class Objective:
         # Without a ceiling, shrunken weights would call for ever more shrinkage.
         self.ridge = min(max(ridge, _LEAST_RIDGE), _MOST_RIDGE)
         noise = min(draft.loss / self._null_loss, 1)
-        # The more noise is left, and the more terms there are to try on it, the more fit by chance.
-        choice = max(np.log(len(self.vocabulary.features)) / 4.5, 1) ** 3
-        self.cost = self._base_cost * (0.8 + noise**2 * choice)
+        self._costs = self._base_cost * (0.8 + noise**2) + self.chance
         return self.fit(draft.votes, draft.weights, draft.firing)

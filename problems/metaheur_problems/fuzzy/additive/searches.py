@@ -104,7 +104,7 @@ def refine(
         return draft
     draft = solve(RuleChoice(objective, draft, *limits, rng), budget // 2)
     vocabulary = objective.vocabulary
-    used = {vocabulary.features.item(term) for vote in draft.rules for term in vote.terms}
-    if features := sorted(used & set(vocabulary.first)):
+    terms = [term for vote in draft.rules for term in vote.terms if vocabulary.tunable(term)]
+    if features := np.unique(vocabulary.features[terms]).tolist():
         draft = solve(BreakpointChoice(objective, draft, features, rng), budget - budget // 2)
     return draft

@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from metaheur.arrays import Floats
-from metaheur.checks import brief, choice, number
+from metaheur.checks import brief, number
 from metaheur_problems.fuzzy.axis import Axis
 from metaheur_problems.fuzzy.rules import Condition
 from metaheur_problems.fuzzy.sets import FuzzySet, degrees
@@ -28,27 +28,35 @@ _TRAPEZOIDS, _FIRST = np.full(3, TRAP), np.zeros(3, dtype=np.int64)
 
 
 class Vocabulary:
-    """Numbered terms. A tunable feature has five in a row, from `LOW` to `NOT_HIGH`.
+    """Numbered terms. A tunable feature's first five run from `LOW` to `NOT_HIGH`.
 
     Attributes:
         features: each term's feature.
+        sources: what each term looks at: a number for each category, for each column of numbers,
+            and for each column's being empty.
         first: for each tunable feature, the number of its first term.
         quantiles: shape `(features, 4)`: where the tunable features' breakpoints stand.
         degrees: shape `(terms, rows)`.
         offered: which terms a rule may use.
     """
 
-    def __init__(self, axes: Sequence[Axis], values: Floats, sets: UserSets | None) -> None:
+    def __init__(self, axes: Sequence[Axis], values: Floats, sets: Mapping[str, Any]) -> None:
         self.axes, self.values = axes, values
         self.first: dict[int, int] = {}
         self.quantiles = np.tile(START, (len(axes), 1))
         self._names: dict[int, Sequence[str]] = {}
-        given = _by_feature(sets or {}, axes)
         self._conditions: list[Condition] = []
         for axis in axes:
-            self._conditions += self._terms(axis, given.get(axis.index))
+            self._conditions += self._terms(axis, sets.get(axis.name))
+            for each in axis.empty:
+                self._conditions += [Condition(axis.name, each), Condition(axis.name, each, True)]
 
         self.features = np.array([each.set.feature for each in self._conditions], dtype=int)
+        keys = [
+            (each.set.feature, each.set.rank if each.set.shape in ("category", "empty") else -1)
+            for each in self._conditions
+        ]
+        self.sources = np.unique(np.reshape(keys, (-1, 2)), axis=0, return_inverse=True)[1].ravel()
         self.offered = np.array([bool(each.set.name) for each in self._conditions])
         self.degrees = degrees([each.set for each in self._conditions], values)
         negated = np.array([each.negated for each in self._conditions], dtype=bool)
@@ -70,12 +78,19 @@ class Vocabulary:
         """These terms as they will be printed, with their breakpoints rounded."""
         return tuple(
             self._tuned(self.axes[feature])[term - self.first[feature]]
-            if feature in self.first
+            if self.tunable(term)
             else self._conditions[term]
             for term, feature in zip(terms, self.features[list(terms)].tolist(), strict=True)
         )
 
+    def tunable(self, term: int) -> bool:
+        """Whether a term has breakpoints that may move."""
+        first = self.first.get(self.features.item(term))
+        return first is not None and term - first <= NOT_HIGH
+
     def _terms(self, axis: Axis, given: Any) -> list[Condition]:
+        if given is not None and not axis.distinct:
+            raise ValueError(f"sets names {axis.name!r}, whose terms are its categories")
         if isinstance(given, Mapping):
             sets = _fixed(axis, given)
         elif axis.distinct > 2 or (axis.distinct == 2 and given is not None):
@@ -83,11 +98,11 @@ class Vocabulary:
             self._names[axis.index] = _three_names(axis, given)
             return self._tuned(axis)
         elif axis.distinct == 2:
-            sets = _fixed(axis, {repr(end).removesuffix(".0"): end for end in axis.span})
+            sets = _fixed(axis, dict(zip(axis.end_names, axis.span, strict=True)))
         else:
             sets = list(axis.crisp)
         # Of two sets, each is the other's negation.
-        negations = [False, True] if len(sets) > 2 else [False]
+        negations = [False] if len(sets) == 2 and not axis.empty else [False, True]
         return [Condition(axis.name, each, negated) for negated in negations for each in sets]
 
     def _tuned(self, axis: Axis) -> list[Condition]:
@@ -113,19 +128,6 @@ class Vocabulary:
         parameters = np.array([(*each, -_INF, _INF) for each in knots])
         fuzzify(self.values[feature : feature + 1], _FIRST, _TRAPEZOIDS, parameters, own[:3])
         np.subtract(1, own[LOW : HIGH + 1 : HIGH], out=own[NOT_LOW:])
-
-
-def _by_feature(sets: UserSets, axes: Sequence[Axis]) -> dict[int, Any]:
-    if not isinstance(sets, Mapping):
-        raise TypeError(f"sets must be a dict from column names, not {brief(sets)}")
-    named, given = {axis.name: axis for axis in axes}, {}
-    for key, value in sets.items():
-        by_place = isinstance(key, int) and str(key) not in named and 0 <= key < len(axes)
-        axis = axes[int(key)] if by_place else choice("column in sets", str(key), named)
-        if not axis.distinct:
-            raise ValueError(f"sets names {axis.name!r}, whose terms are its categories")
-        given[axis.index] = value
-    return given
 
 
 def _three_names(axis: Axis, given: Any) -> Sequence[str]:

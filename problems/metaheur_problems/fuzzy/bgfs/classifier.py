@@ -2,6 +2,7 @@
 
 import os
 import warnings
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, cast
 
@@ -33,6 +34,7 @@ class BGFSClassifier(RuleClassifier):
         K: the slope of eq. 11 in generations, likewise.
         max_rules: by default two for each class, and two more.
         condition_cost: how many rows' worth of credit a condition must earn.
+        keep: columns to learn from as they are, although they look like identifiers or dates.
         class_weight: "balanced", or a dict from labels to weights.
         random_state: an int, a generator, or None for a fresh seed.
         n_jobs: the processes that score memberships and the threads that predict. The model is the
@@ -54,6 +56,7 @@ class BGFSClassifier(RuleClassifier):
         K: float | None = None,
         max_rules: int | None = None,
         condition_cost: float = 0.3,
+        keep: str | Sequence[str | int] | None = None,
         class_weight: Any = None,
         random_state: Any = None,
         n_jobs: int | None = None,
@@ -66,6 +69,7 @@ class BGFSClassifier(RuleClassifier):
         self.K = K
         self.max_rules = max_rules
         self.condition_cost = condition_cost
+        self.keep = keep
         self.class_weight = class_weight
         self.random_state = random_state
         self.n_jobs = n_jobs

@@ -10,10 +10,10 @@ from metaheur.checks import integer, number
 from metaheur_problems.fuzzy.bgfs.membership_search import MembershipProblem
 from metaheur_problems.fuzzy.bgfs.report import HeldOut
 from metaheur_problems.fuzzy.bgfs.rule_search import RuleProblem
-from metaheur_problems.tables.problem_options import problem_table, reads_table
-from metaheur_problems.tables.reader import Table
+from metaheur_problems.tables.problem_options import reads_table
+from metaheur_problems.tables.reader import Table, read_table
 from metaheur_problems.tables.sources import Data
-from metaheur_problems.tables.splits import split_rows
+from metaheur_problems.tables.splits import related_rows, split_rows
 
 P = TypeVar("P", RuleProblem, MembershipProblem)
 
@@ -41,7 +41,7 @@ def rule_problem(
         test_share: the share of the rows that are held out, and used only in the report.
         seed: decides the split.
     """
-    table = problem_table(data, target, **file)
+    table = read_table(data, target, **file)
     return _held_out(RuleProblem, table, test_share, seed, shape=shape, sets=sets, rules=rules)
 
 
@@ -68,17 +68,18 @@ def membership_problem(
         test_share: the share of the rows that are held out, and used only in the report.
         seed: decides the split.
     """
-    table = problem_table(data, target, **file)
+    table = read_table(data, target, **file)
     inner = {"rule_optimizer": rule_optimizer, "rule_budget": rule_budget, "rules": rules}
     return _held_out(MembershipProblem, table, test_share, seed, **inner)
 
 
 def _held_out(kind: Callable[..., P], table: Table, share: float, seed: int, **options: Any) -> P:
     rng = np.random.default_rng([integer("seed", seed, 0), *b"split"])
-    train, test = split_rows(table.labels, number("test_share", share, 0.01, 0.5), rng)
-    if not len(test):
-        raise ValueError("no row can be held out, since each class has only one")
-    held_out = HeldOut(table.columns.iloc[test], table.labels[test], table.summary())
-    return kind(
-        table.columns.iloc[train], table.labels[train], held_out=held_out, seed=seed, **options
+    train, test = split_rows(
+        table.labels, related_rows(table.coded()), number("test_share", share, 0.01, 0.5), rng
     )
+    if not len(test):
+        raise ValueError("no row can be held out, since each class has only one, or one group")
+    held_out = HeldOut(table.columns.iloc[test], table.labels[test], table.summary())
+    X, y = table.columns.iloc[train], table.labels[train]
+    return kind(X, y, keep=list(X), held_out=held_out, seed=seed, **options)

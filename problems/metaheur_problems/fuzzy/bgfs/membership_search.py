@@ -1,6 +1,6 @@
 """The BGFS paper's outer search: sets, each judged by the rules that can be found for them."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -107,6 +107,7 @@ class MembershipProblem(MembershipSearch):
         y: each row's label.
         rule_optimizer: the inner search's optimizer.
         rule_budget: its evaluations, for each membership.
+        keep: columns to learn from as they are, although they look like identifiers or dates.
         held_out: rows that only `describe` looks at.
         options: `rules`, `condition_cost`, `max_rows` and `seed`, as for `RuleProblem`.
     """
@@ -118,10 +119,11 @@ class MembershipProblem(MembershipSearch):
         *,
         rule_optimizer: str | mh.Optimizer = "ebso",
         rule_budget: int = 2000,
+        keep: Sequence[str | int] = (),
         held_out: HeldOut | None = None,
         **options: Any,
     ) -> None:
-        setup = build(partial(RuleSetup, Training(X, y)), options, "MembershipProblem")
+        setup = build(partial(RuleSetup, Training(X, y, keep=keep)), options, "MembershipProblem")
         super().__init__(setup, rule_optimizer, rule_budget)
         self._held_out = held_out
 

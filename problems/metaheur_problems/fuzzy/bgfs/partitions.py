@@ -38,10 +38,11 @@ _NESTED = {"sigmf": "at least ", "smf": "at least ", "zmf": "at most "}
 def decode_sets(axis: Axis, shape: str, count: int, genes: Floats) -> Sequence[FuzzySet]:
     """Decode `genes`, from 0 to 1 and of shape `(4, 4)`, into `count` sets of a `shape`.
 
-    A categorical feature has one crisp set for each category instead; a constant one has none.
+    A categorical feature has one crisp set for each category instead; a constant one has none. The
+    set of empty cells, if there is one, comes last.
     """
     if axis.distinct < 2:
-        return axis.crisp
+        return (*axis.crisp, *axis.empty)
     inner = np.sort(genes[:count, 1:3].ravel()[1:-1])
     gaps = _LEAST_GAP * np.arange(1, len(inner) + 2)
     quantiles = np.concatenate(([0, 0], inner * (1 - gaps[-1]) + gaps[:-1], [1, 1]))
@@ -63,7 +64,7 @@ def decode_sets(axis: Axis, shape: str, count: int, genes: Floats) -> Sequence[F
         parameters = _fit(own, (a, b, c, d), first, last, digits)
         prefix = "" if first or last else _NESTED.get(shape, "")
         sets.append(FuzzySet(axis.index, place, prefix + name, own, parameters, axis.span))
-    return sets
+    return (*sets, *axis.empty)
 
 
 def even_genes(count: int) -> Floats:

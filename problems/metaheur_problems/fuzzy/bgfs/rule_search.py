@@ -53,7 +53,7 @@ class RuleSetup:
         order = training.codes[rows].argsort(kind="stable")
         rows, weights = rows[order], weights[order]
         self.bounds = training.codes[rows].searchsorted(np.arange(classes + 1))
-        self.cost = number("condition_cost", condition_cost, 0, 1e6) / len(rows)
+        self.cost = number("condition_cost", condition_cost, 0, 1e6) / training.evidence(rows)
         self.values = training.values.take(rows, axis=1)
         self.weights = weights.astype(np.float32)
         self.members = (training.codes[rows] == np.arange(classes)[:, None]).astype(np.float32)
@@ -148,6 +148,7 @@ class RuleProblem(RuleSearch):
         y: each row's label.
         shape: one of `SHAPES`.
         sets: how many each numeric feature has, from 2 to 4.
+        keep: columns to learn from as they are, although they look like identifiers or dates.
         held_out: rows that only `describe` looks at.
         options: those of `RuleSetup`.
     """
@@ -159,12 +160,13 @@ class RuleProblem(RuleSearch):
         *,
         shape: str = "trimf",
         sets: int = 3,
+        keep: Sequence[str | int] = (),
         held_out: HeldOut | None = None,
         **options: Any,
     ) -> None:
         shape = choice("shape", shape, {name: name for name in SHAPES})
         genes = even_genes(integer("sets", sets, 2, MOST_SETS))
-        setup = build(partial(RuleSetup, Training(X, y)), options, "RuleProblem")
+        setup = build(partial(RuleSetup, Training(X, y, keep=keep)), options, "RuleProblem")
         axes = setup.training.axes
         super().__init__(
             setup, [each for axis in axes for each in decode_sets(axis, shape, sets, genes)]

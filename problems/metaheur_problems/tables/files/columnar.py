@@ -10,9 +10,9 @@ import pyarrow.compute as pc
 
 from metaheur_problems.tables import limits
 from metaheur_problems.tables.cells import as_text
-from metaheur_problems.tables.features import as_frame
 from metaheur_problems.tables.files.grid import Block, Grid, Text
 from metaheur_problems.tables.names import tidy
+from metaheur_problems.tables.series import as_frame
 
 _BLOCK_CELLS = 2_000_000
 _DAMAGE = (pa.ArrowException, OSError, UnicodeError)

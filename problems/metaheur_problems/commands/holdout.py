@@ -11,11 +11,11 @@ from sklearn.metrics import confusion_matrix
 from metaheur.arrays import Floats, Integers
 from metaheur_problems.commands import measures
 from metaheur_problems.commands.kinds import Classifier
+from metaheur_problems.commands.leaks import leak_cautions
 from metaheur_problems.commands.record import HeldOut, Measure
 from metaheur_problems.tables import curves
-from metaheur_problems.tables.coded import CodedTable
-from metaheur_problems.tables.copies import originals
-from metaheur_problems.tables.splits import split_rows
+from metaheur_problems.tables.reader import Table
+from metaheur_problems.tables.splits import groups_per_class, originals, related_rows, split_rows
 
 _HANDFUL = 10
 
@@ -25,60 +25,60 @@ class Split(NamedTuple):
 
     training: Integers
     held_out: Integers
+    groups: Integers
+    """Each row's group of related rows."""
     cautions: list[str]
 
 
-def split(
-    columns: pd.DataFrame, labels: NDArray[Any], share: float, fewest: int, seed: int
-) -> Split:
-    """Hold out a `share` of each class, leaving it `fewest` rows to learn from.
+def split(table: Table, share: float, fewest: int, seed: int) -> Split:
+    """Hold out a `share` of each class's groups, leaving it `fewest` to learn from.
 
     A row's copies go with it, and are tested once. No rows are held out unless two classes can be.
     """
-    rows = np.arange(len(labels))
-    if share == 0:
-        return Split(rows, rows[:0], [])
-    table = CodedTable(columns, labels)
-    firsts, places = np.unique(originals(table, padded=True), return_inverse=True)
+    coded, rows = table.coded(), np.arange(len(table.labels))
+    firsts = originals(coded, padded=True)
+    groups = related_rows(coded, firsts)
     # A stream of its own, so that the split is unrelated to the classifier's draws.
     rng = np.random.default_rng([seed, 1])
-    aside = split_rows(table.codes[firsts], share, rng, fewest)[1]
-    training, held_out = rows[~np.isin(places, aside)], firsts[aside]
-    counts = np.bincount(table.codes[held_out], minlength=len(table.classes))
+    training, aside = split_rows(coded.codes, groups, share, rng, fewest)
+    held_out = aside[firsts[aside] == aside]
+    cautions = leak_cautions(coded, groups, rng)
+    if share == 0:
+        return Split(rows, rows[:0], groups, cautions)
+    unit = "rows" if table.groups is None else "groups"
+    counts = groups_per_class(coded.codes[held_out], groups[held_out], len(coded.classes))
     if np.count_nonzero(counts) < 2:
-        return Split(rows, rows[:0], ["There are too few rows to hold some of two classes out."])
+        cautions.append(f"There are too few {unit} to hold some of two classes out.")
+        return Split(rows, rows[:0], groups, cautions)
 
-    cautions = []
-    if len(few := table.classes[(counts > 0) & (counts < _HANDFUL)]):
+    if len(few := coded.classes[(counts > 0) & (counts < _HANDFUL)]):
         cautions.append(
-            f"Fewer than {_HANDFUL} rows of {_listed(few)} were held out, so the figures are "
+            f"Fewer than {_HANDFUL} {unit} of {_listed(few)} were held out, so the figures are "
             "rough: go by their intervals."
         )
-    if len(untested := table.classes[counts == 0]):
+    if len(untested := coded.classes[counts == 0]):
         cautions.append(
-            f"There are too few rows of {_listed(untested)} to hold any out, so the figures say "
+            f"There are too few {unit} of {_listed(untested)} to hold any out, so the figures say "
             "nothing about such rows."
         )
-    if copies := len(rows) - len(firsts):
+    if copies := np.count_nonzero(firsts != rows):
         cautions.append(
             f"Rows that repeat another: {copies:,}. Each stayed on its original's side of the "
             "split, and a held-out row counts once."
         )
-    hashes = pd.util.hash_pandas_object(columns, index=False)
+    hashes = pd.util.hash_pandas_object(table.columns, index=False)
     if (equal := hashes.iloc[held_out].isin(hashes.iloc[training]).mean()) >= 0.05:
         cautions.append(
             f"{equal:.0%} of the held-out rows equal a training row in every column, as happens "
             "when columns have few values. If they are copies, the figures are too good."
         )
-    return Split(training, held_out, cautions)
+    return Split(training, held_out, groups, cautions)
 
 
-def tested(
-    classifier: Classifier, columns: pd.DataFrame, labels: NDArray[Any], parts: Split, positive: Any
-) -> HeldOut:
+def tested(classifier: Classifier, table: Table, parts: Split, positive: Any) -> HeldOut:
     """The measures of a classifier that was fitted on the training rows."""
-    classes, unseen = pd.Index(classifier.classes_), columns.iloc[parts.held_out]
-    codes, names = classes.get_indexer(pd.Index(labels)), [str(each) for each in classes]
+    classes, unseen = pd.Index(classifier.classes_), table.columns.iloc[parts.held_out]
+    codes, names = classes.get_indexer(pd.Index(table.labels)), [str(each) for each in classes]
     truth, answers = (
         codes[parts.held_out],
         classes.get_indexer(pd.Index(classifier.predict(unseen))),
@@ -92,9 +92,12 @@ def tested(
     focus = names.index(str(positive)) if positive is not None else None
     focus = focus if focus in present else None
 
-    by_class, model = _measured(truth, answers, probabilities, focus)
-    _, baseline = _measured(truth, constant, np.zeros_like(probabilities), focus)
-    better = ["accuracy"] * measures.right_more_often(answers == truth, constant == truth)
+    groups = parts.groups[parts.held_out]
+    by_class, model = _measured(truth, answers, probabilities, focus, groups)
+    _, baseline = _measured(truth, constant, np.zeros_like(probabilities), focus, groups)
+    better = []
+    if measures.right_more_often(answers == truth, constant == truth, groups):
+        better.append("accuracy")
     better += [k for k in ("balanced accuracy", "AUC") if model[k]["low"] > baseline[k]["value"]]
     rarest = sorted(sorted(present, key=sizes.item)[: curves.MOST_CURVES])
     drawn = rarest if focus is None else [focus]
@@ -116,14 +119,18 @@ def tested(
 
 
 def _measured(
-    truth: Integers, answers: Integers, probabilities: Floats, focus: int | None
+    truth: Integers, answers: Integers, probabilities: Floats, focus: int | None, groups: Integers
 ) -> tuple[dict[int, dict[str, Measure]], dict[str, Measure]]:
     """Each held-out class's measures against the rest, and those of the whole."""
     by_class = {
         code: {
-            "sensitivity": measures.proportion(answers[truth == code] == code),
-            "specificity": measures.proportion(answers[truth != code] != code),
-            "AUC": measures.auc(truth == code, probabilities[:, code]),
+            "sensitivity": measures.proportion(
+                answers[truth == code] == code, groups[truth == code]
+            ),
+            "specificity": measures.proportion(
+                answers[truth != code] != code, groups[truth != code]
+            ),
+            "AUC": measures.auc(truth == code, probabilities[:, code], groups),
         }
         for code in np.unique(truth).tolist()
     }
@@ -134,7 +141,7 @@ def _measured(
         for name in ("sensitivity", "specificity", "AUC")
     }
     return by_class, {
-        "accuracy": measures.proportion(answers == truth),
+        "accuracy": measures.proportion(answers == truth, groups),
         "balanced accuracy": means["sensitivity"],
         **(means if focus is None else by_class[focus]),
     }
