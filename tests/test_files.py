@@ -13,9 +13,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from metaheur_problems.tables import limits
-from metaheur_problems.tables.files import decoding
-from metaheur_problems.tables.files.formats import opened
+from metaheur_problems.tables import limits, sources
 from metaheur_problems.tables.reader import read_table
 from metaheur_problems.tables.reading import Reading
 
@@ -96,19 +94,33 @@ def test_a_file_reads_the_same_however_it_was_saved(read, way):
     assert (table.labels.tolist(), table.unlabelled) == (["yes", "no", "no", "yes", "no"], 0)
 
 
-@pytest.mark.parametrize(
-    ("word", "encoding"),
-    [
-        *((word, "cp1252") for word in ("Muñoz", "Genève", "Søren", "São Paulo", "naïve", "£")),
-        ("Łódź Kraków mężczyzna", "cp1250"),
-        ("Москва", "cp1251"),
-        ("北京市", "gbk"),
-    ],
-)
-def test_one_foreign_word_far_down_a_file_is_decoded_and_shown(read, word, encoding):
-    table = read(column(["a", "b"] * 20_000 + [word]).encode(encoding))
-    assert table.columns["x"].iloc[-1] == word
+CODE_PAGES = [
+    *((word, "cp1252") for word in ("Muñoz", "Genève", "Søren", "São Paulo", "naïve", "£")),
+    ("Łódź Kraków mężczyzna", "cp1250"),
+    ("Москва", "cp1251"),
+    ("北京市 上海市 广州市 深圳市", "gbk"),
+]
+
+
+@pytest.mark.parametrize(("word", "encoding"), CODE_PAGES)
+def test_a_code_page_is_guessed_and_its_words_are_shown(read, word, encoding):
+    table = read(column(["Bonn", word, "Paris"] * 10).encode(encoding))
+    assert table.columns["x"].iloc[1] == word
     assert word.split()[0] in table.notes[0]
+
+
+@pytest.mark.parametrize(("word", "encoding"), CODE_PAGES)
+def test_a_first_foreign_word_far_down_is_read_as_utf8_or_else_asked_about(read, word, encoding):
+    text = column(["a", "b"] * 20_000 + [word])
+    assert read(text).columns["x"].iloc[-1] == word
+    with pytest.raises(ValueError, match=r"not utf-8 throughout.*--encoding"):
+        read(text.encode(encoding))
+    assert read(text.encode(encoding), encoding=encoding).columns["x"].iloc[-1] == word
+
+
+def test_a_letter_at_the_end_of_the_bytes_that_are_examined_is_not_cut(read, monkeypatch):
+    monkeypatch.setattr(sources, "_HEAD", CLEAN.index("ö") + 1)
+    assert read(CLEAN).columns["city"].iloc[0] == "Köln"
 
 
 @pytest.mark.parametrize(
@@ -145,12 +157,12 @@ def test_every_format_gives_the_very_same_floats(read, numbers):
     st.integers(20, 80),
 )
 def test_cells_and_lines_are_those_of_pythons_csv_module(tmp_path, monkeypatch, rows, mark, piece):
-    monkeypatch.setattr(decoding, "_PIECE", piece)
+    monkeypatch.setattr(sources, "_PIECE", piece)
     rows = [[str(number), *row] for number, row in enumerate(rows)]
     writer = csv.writer(text := io.StringIO(), delimiter=mark, lineterminator="\n")
     writer.writerows([["n", "p", "q"], *rows])
     (tmp_path / "t").write_bytes(text.getvalue().encode())
-    with opened(tmp_path / "t", Reading(separator=mark), ["n"], whole=False) as grid:
+    with sources.open_table(tmp_path / "t", Reading(separator=mark), ["n"], whole=False) as grid:
         blocks = list(grid.blocks)
     found = [row for b in blocks for row in zip(*(c.to_pylist() for c in b.columns), strict=True)]
     assert found == list(map(tuple, rows))
@@ -245,7 +257,6 @@ def test_a_doubt_names_its_place_and_the_option_that_settles_it(
         (SAVED["parquet"][:900], {}, "cannot read .* as Parquet"),
         (bytes(range(256)), {}, "neither text"),
         ("<html><table>", {}, "HTML"),
-        (ARFF + "@data\n{0 1, 2 yes}\n", {}, "sparse"),
         (CLEAN.encode("cp1252"), {"encoding": "utf-8"}, "not utf-8 .*--encoding"),
         (CLEAN, {"encoding": "hex"}, "unknown encoding"),
         (CLEAN.replace("no", "yes"), {}, "nothing to learn"),
@@ -300,11 +311,82 @@ def test_an_identifier_is_still_one_with_a_repeat_a_slip_or_a_short_name(name, v
     assert table.left_out == {name: "an identifier"}
 
 
-def test_points_that_may_be_thousands_among_whole_numbers_are_asked_about(read):
-    content = column(["850", "1.500", "2.322", "300"], "\t")
-    with pytest.raises(ValueError, match="--decimal"):
+@pytest.mark.parametrize(
+    ("cells", "separator"),
+    [
+        (["850", "1.500", "2.322", "300"], "\t"),
+        (["85", "45.000", "1.000", "7"], "\t"),
+        (["85", "45.000", "1.000", "0"], ","),
+        (["12.500", "45.000", "1.000"], "\t"),
+    ],
+)
+def test_points_that_may_be_thousands_are_asked_about(read, cells, separator):
+    content = column(cells, separator)
+    with pytest.raises(ValueError, match="decimals or thousands; give --decimal"):
         read(content)
-    assert read(content, decimal="comma").columns["x"].tolist() == [850, 1500, 2322, 300]
+    whole = [int(cell.replace(".", "")) for cell in cells]
+    assert read(content, decimal="comma").columns["x"].tolist() == whole
+    assert read(column([*cells, "2.5"], separator)).columns["x"][:-1].tolist() == [
+        float(cell) for cell in cells
+    ]
+
+
+def sales(sizes):
+    rng = np.random.default_rng(0)
+    region = np.repeat([f"Total knee {n}" for n in range(len(sizes))], sizes)
+    numbers = {"x": rng.integers(1, 99, len(region)), "y": rng.uniform(1, 9, len(region)).round(2)}
+    return pd.DataFrame({"region": region, **numbers, "class": np.arange(len(region)) % 2})
+
+
+def with_subtotals(table, name, columns=("x", "y", "class"), above=False):
+    parts = []
+    for region, rows in table.groupby("region"):
+        total = pd.DataFrame([{"region": name.format(region), **rows[list(columns)].sum()}])
+        parts += [total, rows] if above else [rows, total]
+    return pd.concat(parts)[table.columns]
+
+
+@pytest.mark.parametrize("sizes", [[20, 30, 10], [3, 1, 2, 4, 1, 3], [300, 6]], ids=str)
+@pytest.mark.parametrize(
+    "saved",
+    [
+        lambda t: with_subtotals(t, "{} Total").to_csv(index=False),
+        lambda t: with_subtotals(t, "小计").to_csv(index=False, sep=";", decimal=","),
+        lambda t: with_subtotals(t, "", ["x", "y"]).to_csv(index=False),
+        lambda t: with_subtotals(t, "{}", above=True).to_csv(index=False),
+        lambda t: workbook(data=[list(t), *with_subtotals(t, "Σ").to_numpy().tolist()]),
+        lambda t: pd.concat(
+            [with_subtotals(t, "{}"), with_subtotals(t.assign(region=""), "All")[-1:]]
+        ).to_csv(index=False),
+    ],
+    ids=["named", "foreign", "unnamed", "above", "excel", "grand total"],
+)
+def test_subtotals_are_skipped_whatever_they_are_called(read, saved, sizes):
+    table = read(saved(clean := sales(sizes)))
+    assert table.columns.to_dict("list") == clean.drop(columns="class").to_dict("list")
+    assert (table.labels.tolist(), table.unlabelled) == (clean["class"].tolist(), 0)
+    assert "holds the sums of other rows" in table.notes[0]
+
+
+def test_subtotals_are_kept_on_request_and_refused_in_a_file_of_many_blocks(read, monkeypatch):
+    content = with_subtotals(sales([8] * 20), "{}").to_csv(index=False)
+    assert len(read(content, footer=0).labels) == 180
+    monkeypatch.setattr(sources, "_PIECE", 1000)
+    with pytest.raises(ValueError, match=r"line 10 holds the sums.*such as 19, 28.*delete them"):
+        read(content)
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_rows_that_add_up_by_chance_are_data(read, seed):
+    rng = np.random.default_rng(seed)
+    columns = {"count": rng.poisson(0.7, 30), "change": rng.integers(-2, 3, 30)}
+    table = pd.DataFrame(columns).assign(**{"class": np.arange(30) % 2})
+    assert len(read(table.to_csv(index=False)).labels) == 30
+
+
+def test_a_lone_unit_under_the_names_is_skipped(read):
+    table = read("x,y,class\nkg,,\n1,2,a\n3,4,b\n")
+    assert (table.unlabelled, table.columns["x"].tolist()) == (0, [1, 3])
 
 
 @pytest.mark.parametrize("form", ["SEK {}", "Rs. {}", "{} m2", "{} years old"])

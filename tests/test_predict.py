@@ -17,8 +17,9 @@ from metaheur.reports.escapes import for_spreadsheet
 from metaheur_problems.commands.models import load_model
 from metaheur_problems.ensemble import BalancedEnsembleClassifier
 from metaheur_problems.fuzzy import BGFSClassifier, FuzzyRuleClassifier
-from metaheur_problems.tables.files import decoding
-from metaheur_problems.tables.files.writing import csv_lines
+from metaheur_problems.tables import sources
+from metaheur_problems.tables.files.delimited import csv_lines
+from metaheur_problems.tables.matching import Layout
 
 RNG = np.random.default_rng(0)
 X = pd.DataFrame(
@@ -70,7 +71,7 @@ def expected(model, rows=X):
 def test_rows_keep_their_order_and_cells_and_gain_the_models_answers(
     predict, model, monkeypatch, piece
 ):
-    monkeypatch.setattr(decoding, "_PIECE", piece)
+    monkeypatch.setattr(sources, "_PIECE", piece)
     status, out, errors = predict(TABLE.to_csv())
     assert (status, errors) == (0, "")
     assert [line.rsplit(",", 3)[0] for line in out.splitlines()] == TABLE.to_csv().splitlines()
@@ -85,6 +86,8 @@ NEW = {
     "parquet": X.assign(ward=X["ward"].astype(int)).to_parquet(),
     "no names": TABLE.to_csv(header=False),
     "no names or labels": TABLE.drop(columns="state").to_csv(header=False),
+    "one unit": X.to_csv(index=False).replace("\n", "\nkg,,\n", 1),
+    "unmarked sums": X.to_csv(index=False) + f"{X['Body mass'].sum()},{sum(map(int, X.ward))},",
     "title and totals": f"New patients\n\n{TABLE.to_csv()}Total,999,,,\n",
 }
 
@@ -158,7 +161,7 @@ def test_written_cells_read_back_as_the_cores_escape_gives_them(cells):
 
 
 def test_json_gives_the_answers_or_with_out_a_summary(predict, model, monkeypatch):
-    monkeypatch.setattr(decoding, "_PIECE", 1000)
+    monkeypatch.setattr(sources, "_PIECE", 1000)
     answers = json.loads(predict(X.to_csv(), "--json")[1])["predictions"]
     assert [each["probabilities"]["ill"] for each in answers] == expected(model)
     assert [each["line"] for each in answers] == list(range(2, 202))
@@ -179,7 +182,7 @@ def test_json_gives_the_answers_or_with_out_a_summary(predict, model, monkeypatc
     ids=lambda each: each[-20:],
 )
 def test_a_fault_far_down_leaves_no_output(predict, monkeypatch, content, message):
-    monkeypatch.setattr(decoding, "_PIECE", 500)
+    monkeypatch.setattr(sources, "_PIECE", 500)
     Path("old.csv").write_text("old")
     for options in [], ["--out", "old.csv"]:
         status, out, errors = predict(content, *options)
@@ -236,3 +239,21 @@ def test_empty_rows_and_padded_comments_among_the_data_are_skipped_and_reported(
     assert ill(out) == expected(model, X[:4])
     assert "1 empty row(s), the first at line 4" in errors
     assert "1 line(s) of comments" in errors
+
+
+def test_a_keel_file_is_answered_from_its_inputs(predict):
+    text = "@relation r\n@attribute x real\n@attribute spare real\n@attribute y {p,n}\n@inputs x\n"
+    text += "@outputs y\n@data\n" + "".join(
+        f"{n / 7}, {n % 3}, {'pn'[n > 19]}\n" for n in range(40)
+    )
+    Path("t.dat").write_text(text)
+    assert main(["fit", "rules", "t.dat", *FIT, "--out", "m"]) == 0
+    assert [each.name for each in load_model("m")[0].model_.features] == ["x"]
+    answers = parsed(predict(text, model="m")[1])
+    assert list(answers)[:3] == ["x", "spare", "y"]
+    assert answers["prediction"].iloc[[0, -1]].tolist() == ["p", "n"]
+
+
+def test_a_layout_that_was_saved_with_an_encoding_still_opens():
+    saved = {"columns": ["x"], "separator": ";", "decimal": ",", "encoding": "cp1252"}
+    assert Layout.saved(saved) == Layout(["x"], separator=";", decimal=",")

@@ -26,8 +26,8 @@ from metaheur_problems.commands.models import open_model
 from metaheur_problems.fuzzy.explanation import deciding_rules
 from metaheur_problems.fuzzy.rules import RuleModel, in_blocks
 from metaheur_problems.tables.document import reading as reading_model
+from metaheur_problems.tables.files.delimited import csv_lines
 from metaheur_problems.tables.files.grid import Block, Grid
-from metaheur_problems.tables.files.writing import csv_lines
 from metaheur_problems.tables.matching import Layout, NewRows
 from metaheur_problems.tables.names import name_key
 from metaheur_problems.tables.sources import open_table
@@ -59,20 +59,14 @@ def predict(arguments: Namespace) -> None:
         raise ValueError(f"{arguments.model} is an ensemble, which has no rules; leave out --rule")
     names = [each.name for each in features]
     with reading_model(Path(arguments.model)):
-        layout = Layout(names, headed=saved.named) if record is None else Layout(**record.layout)
+        layout = Layout.saved(record.layout) if record else Layout(names, headed=saved.named)
     reading = file_options.reading(arguments)
     reading = attrs.evolve(reading, missing=(*layout.missing, *reading.missing))
     classes, as_json = model.classes, arguments.json and arguments.out is None
+    known = [category for each in features for category in each.categories or ()]
 
     with (
-        open_table(
-            arguments.data,
-            reading,
-            names,
-            whole=False,
-            likely_encoding=layout.encoding,
-            categories=[c for each in features for c in each.categories or ()],
-        ) as grid,
+        open_table(arguments.data, reading, names, whole=False, categories=known) as grid,
         _draft(arguments.out) as out,
     ):
         rows = NewRows(grid, reading, features, layout, record and record.target)
@@ -82,12 +76,13 @@ def predict(arguments: Namespace) -> None:
             for block, frame in blocks:
                 answers = _answers(saved, frame, arguments.rule)
                 if as_json:
-                    out.write(b", " * int(counts.any()) + _json(block, answers, classes))
+                    out.write((b", " if counts.any() else b"") + _json(block, answers, classes))
                 else:
                     out.write(_csv(block, answers, classes))
                 counts += np.bincount(answers.codes, minlength=len(classes))
         labels, notes = dict(zip(map(str, classes), counts, strict=True)), list(rows.notes())
-        notes += [f"{grid.source} has no rows under its column names."] * (not rows.count)
+        if not rows.count:
+            notes.append(f"{grid.source} has no rows under its column names.")
         facts = {"rows": rows.count, "labels": labels, **rows.facts(), "notes": notes}
         if as_json:
             out.write(f"], {json.dumps(plain(facts))[1:]}\n".encode())
@@ -164,9 +159,11 @@ def _answers(
 def _header(grid: Grid, classes: NDArray[Any], with_rules: bool) -> bytes:
     """The file's own names, and then new ones, which are numbered if any of them is taken."""
     own = grid.names if grid.headed else [grid.name(place) for place in range(len(grid.names))]
-    added = ["prediction", *(f"probability_{label}" for label in classes), *["rule"] * with_rules]
+    added = ["prediction", *(f"probability_{label}" for label in classes)]
+    if with_rules:
+        added.append("rule")
     taken = set(map(name_key, own))
-    endings = (f"_{number}" * (number > 1) for number in count(1))
+    endings = (f"_{number}" if number > 1 else "" for number in count(1))
     ending = next(e for e in endings if not any(name_key(name + e) in taken for name in added))
     return csv_lines([pa.array([name]) for name in (*own, *(name + ending for name in added))])
 

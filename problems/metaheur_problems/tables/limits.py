@@ -14,11 +14,17 @@ MAX_VALUES = 10_000
 MAX_SHEET_CELLS = 20_000_000
 MAX_WORKBOOK_BYTES = 1_000_000_000
 
+ALWAYS_SPANNED = 2_000_000
+"""Cells that a sheet may span, however few of them are filled."""
+
 ALWAYS_UNPACKED = 250_000_000
 """Bytes that a compressed file may hold, however small it is."""
 
 MAX_RECORD = 10_000_000
 """Characters in one row of a text file."""
+
+BLOCK_CELLS = 2_000_000
+"""Cells that are read at a time."""
 
 
 def unpacked_limit(packed: int) -> int:

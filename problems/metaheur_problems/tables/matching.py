@@ -1,7 +1,7 @@
 """Reading new rows in the way that a model's training rows were read."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import attrs
@@ -16,7 +16,7 @@ from metaheur_problems.tables.features import Feature
 from metaheur_problems.tables.files.grid import Block, Cells, Grid
 from metaheur_problems.tables.names import Header, folded, tidy
 from metaheur_problems.tables.numerals import Numerals
-from metaheur_problems.tables.reading import Reading, text_encoding
+from metaheur_problems.tables.reading import Reading
 
 _TEXTS = deep_iterable(instance_of(str), instance_of(list))
 
@@ -34,8 +34,12 @@ class Layout:
     headed: bool = attrs.field(default=True, validator=instance_of(bool))
     separator: str | None = attrs.field(default=None, validator=optional(instance_of(str)))
     decimal: str | None = attrs.field(default=None, validator=in_((None, ".", ",")))
-    encoding: str | None = attrs.field(default=None, converter=text_encoding)
     missing: list[str] = attrs.field(factory=list, validator=_TEXTS)
+
+    @classmethod
+    def saved(cls, fields: Mapping[str, Any]) -> "Layout":
+        """The layout in a model's record. Those of release 0.3 also have an encoding."""
+        return cls(**{name: value for name, value in fields.items() if name != "encoding"})
 
 
 class NewRows:
@@ -126,10 +130,8 @@ def _places(
     if grid.headed and layout.headed:
         absent = [name for name, place in zip(names, places, strict=True) if place is None]
         spare = [name for place, name in enumerate(grid.names) if name and place not in places]
-        raise ValueError(
-            f"{grid.source} lacks the model's column {', '.join(map(repr, absent[:10]))}"
-            + f"; {suggestion(absent[0], spare)}" * bool(spare)
-        )
+        fault = f"{grid.source} lacks the model's column {', '.join(map(repr, absent[:10]))}"
+        raise ValueError(f"{fault}; {suggestion(absent[0], spare)}" if spare else fault)
     # Names may be in another order than the model's, and text alone cannot show that it is names.
     if grid.headed and reading.header is None:
         raise ValueError(

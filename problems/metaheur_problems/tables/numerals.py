@@ -163,6 +163,11 @@ class Numerals:
             )
         return numbers
 
+    def likely(self, cells: Cells) -> Floats:
+        """A column's numbers under the likelier decimal mark, with NaN for any other cell."""
+        found = self._look(cells)
+        return found.under[self.mark or "."] if isinstance(found, Readings) else found
+
     def notes(self) -> Iterator[str]:
         """Sentences about how the numbers were read."""
         if any("," in marks for marks in self.marks.values()):
@@ -174,8 +179,8 @@ class Numerals:
         """The numbers, if they are plain and their mark is known. This is much the quicker."""
         marks = self.marks.setdefault(cells.name, set())
         units = self.units.setdefault(cells.name, set())
-        shown = self._relied.get(cells.name) or "".join(marks) * (len(marks) == 1)
-        known = "." if cells.typed.all() else self._stated or shown
+        shown = self._relied.get(cells.name) or (min(marks) if len(marks) == 1 else "")
+        known = "." if (cells.typed | mask(cells.text.is_null())).all() else self._stated or shown
         evident = not (known or marks or cells.typed.any()) and _evident_mark(cells.text)
         known = evident or known
         # Arrow may keep the bytes of a cell that has been made null.
@@ -200,14 +205,7 @@ class Numerals:
         own, doubtful = self.marks[cells.name], both.doubtful
         if cells.name not in self._relied and doubtful.any():
             row = int(doubtful.argmax())
-            # Semicolons are the separator of those countries where 1.234 is a thousand and more.
-            plain = "." if self._separator != ";" and "." in cells.text[row].as_py() else None
-            usual = self._usual or plain
-            # Whole numbers among others that all end in three digits are most likely 850 and 1.500.
-            largest = np.fmax.reduce(np.abs(both.under["."][~doubtful]), initial=0)
-            if usual == "." == plain and 100 <= largest < 1000:
-                usual = None
-            if (mark := min(own, default=self.mark or usual)) is None:
+            if (mark := min(own, default=self.mark or self._usual or self._point(cells))) is None:
                 raise _in_doubt(
                     cells.name, f"{cells.at(row)}, where the mark may be for decimals or thousands"
                 )
@@ -221,6 +219,12 @@ class Numerals:
                 cells.name, f"{where}, but other cells were read with a decimal {mark!r}"
             )
         return np.where(others, second, first)
+
+    def _point(self, cells: Cells) -> str | None:
+        """A point, unless the file's separator or a whole number suggests 850 beside 1.500."""
+        if self._separator in (";", "\t", "|") or matches(cells.text, r"^\D*[\d,]+\D*$").any():
+            return None
+        return "."
 
 
 def _in_doubt(name: str, why: str) -> ValueError:

@@ -17,7 +17,9 @@ _DECIMALS = {"point": ".", "comma": ",", ".": ".", ",": ","}
 
 def option(name: str, value: object) -> str:
     """An option as a message names it, since commands and named problems spell it differently."""
-    switch = f"--{'no-' * (value == 'false')}header" if name == "header" else f"--{name} {value}"
+    switch = f"--{name} {value}"
+    if name == "header":
+        switch = "--no-header" if value == "false" else "--header"
     return f"{switch} (for a problem, -p {name}={value})"
 
 
@@ -40,8 +42,7 @@ def _decimal(given: str | None) -> str | None:
     return None if given is None else choice("decimal mark", given, _DECIMALS)
 
 
-def text_encoding(given: str | int | None) -> str | None:
-    """The name of an encoding, checked."""
+def _encoding(given: str | int | None) -> str | None:
     try:
         return None if given is None else io.TextIOWrapper(io.BytesIO(), str(given)).encoding
     except LookupError:
@@ -62,7 +63,7 @@ class Reading:
 
     separator: str | None = attrs.field(default=None, converter=_separator)
     decimal: str | None = attrs.field(default=None, converter=_decimal)
-    encoding: str | None = attrs.field(default=None, converter=text_encoding)
+    encoding: str | None = attrs.field(default=None, converter=_encoding)
     sheet: str | None = attrs.field(default=None, converter=_sheet)
     header: bool | None = attrs.field(default=None, validator=validator(flag, optional=True))
     skip: int | None = attrs.field(default=None, validator=validator(integer, 0, optional=True))

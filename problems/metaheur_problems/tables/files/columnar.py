@@ -14,7 +14,6 @@ from metaheur_problems.tables.features import as_frame
 from metaheur_problems.tables.files.grid import Block, Grid, Text
 from metaheur_problems.tables.names import tidy
 
-_BLOCK_CELLS = 2_000_000
 _DAMAGE = (pa.ArrowException, OSError, UnicodeError)
 
 
@@ -37,7 +36,8 @@ def parquet_grid(file: BinaryIO, source: str, whole: bool) -> Grid:
     def blocks() -> Iterator[Block]:
         done = 0
         try:
-            for batch in parquet.iter_batches(_BLOCK_CELLS // (len(schema) + 8), use_threads=False):
+            step = limits.BLOCK_CELLS // (len(schema) + 8)
+            for batch in parquet.iter_batches(step, use_threads=False):
                 yield _block(batch.columns, done, len(batch))
                 done += len(batch)
         except _DAMAGE as error:
@@ -83,6 +83,7 @@ def _spelled(array: Any) -> Text:
     if isinstance(array, pa.ChunkedArray):
         array = array.combine_chunks()
     if pa.types.is_floating(array.type):
+        array = array.cast(pa.float64())  # The shortest digits of a float32 are another float64.
         array = pc.if_else(pc.is_nan(array), None, array)
     try:
         text = array.cast(pa.string())

@@ -1,8 +1,10 @@
-"""Text whose cells have a separator between them."""
+"""Reading and writing text whose cells have a separator between them."""
 
 import csv
 import re
-from collections.abc import Iterator
+import string
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from itertools import chain
 from statistics import mode
 from typing import Any
@@ -13,14 +15,27 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from metaheur_problems.tables.files.grid import Block, Grid, joined, matches, text_block
+from metaheur.reports.escapes import FORMULA, HARMLESS
+from metaheur_problems.tables.files.grid import (
+    Block,
+    Grid,
+    Text,
+    content,
+    joined,
+    matches,
+    text_block,
+)
 from metaheur_problems.tables.limits import MAX_COLUMNS, MAX_RECORD, MAX_SHEET_CELLS, within
 from metaheur_problems.tables.reading import Reading, option
 
+# A formula holds one of these bytes. The last begins the full-width signs in UTF-8.
+_SIGNS = b"=+-@\t\r\xef"
+_PLAIN = f"{string.ascii_letters}{string.digits}.,?/#+-".encode()
+# Some spreadsheets split at semicolons or tabs, and would find a formula after one.
+_QUOTED = '",\r\n;\t'
 
-def delimited_grid(
-    pieces: Iterator[str], source: str, reading: Reading, quote: str | None = None
-) -> Grid:
+
+def delimited_grid(pieces: Iterator[str], source: str, reading: Reading) -> Grid:
     """The rows of a CSV file or the like."""
     first, skipped = next(pieces, ""), reading.skip or 0
     first = "".join(first.split("\n", skipped)[skipped:])
@@ -29,8 +44,8 @@ def delimited_grid(
         first, skipped, separator = first[declared.end() :], skipped + 1, separator or declared[1]
     top = first.lstrip("\n").split("\n", 200)[:200]
     lines = [line.strip(" ") for line in top if re.search(r"\w", line) and line[0] != "#"]
-    separator, found = _dialect(lines, separator, source)
-    parser = _Parser(source, separator, quote or found, trusted=reading.separator is not None)
+    separator, quote = _dialect(lines, separator, source)
+    parser = _Parser(source, separator, quote, trusted=reading.separator is not None)
     return Grid(
         source, parser.blocks(chain([first], pieces), skipped + 1), "line", separator=separator
     )
@@ -172,3 +187,47 @@ class _Parser:
                     f"are one cell, give {option('separator', repr(self.separator))}"
                 )
         return block
+
+
+def csv_lines(columns: Sequence[Text]) -> bytes:
+    """The rows in UTF-8, with no formulas. Arrow's writer would quote every cell, numbers too."""
+    *others, last = map(_cells, columns)
+    return content(pc.binary_join_element_wise(*others, _around("", last, "\n"), ","))
+
+
+def _cells(text: Text) -> Text:
+    if pa.types.is_dictionary(text.type):
+        return _cells(text.dictionary).take(text.indices)
+    held = content(text)
+    if _may_hold_formula(text, held):
+        risky = pc.match_substring_regex(text, FORMULA)
+        if risky.true_count:
+            risky = pc.and_not(risky, pc.match_substring_regex(text, HARMLESS))
+            text = pc.if_else(risky, _around("'", text, ""), text)
+    if b"," in held and not held.translate(None, b"0123456789.,-"):
+        return _around('"', text, '"')  # Decimal commas, in nearly every cell.
+    if any(mark in held for mark in _QUOTED.encode()):
+        quoted = _around('"', pc.replace_substring(text, '"', '""'), '"')
+        return pc.if_else(pc.match_substring_regex(text, f"[{_QUOTED}]"), quoted, text)
+    return text
+
+
+def _may_hold_formula(text: Text, held: bytes) -> bool:
+    """Rules out most columns, and those of negative numbers, far sooner than the patterns do."""
+    if not any(sign in held for sign in _SIGNS):
+        return False
+    if held.translate(None, _PLAIN) or pc.starts_with(text, "+").true_count:
+        return True
+    negative = text.filter(pc.starts_with(text, "-"))
+    rest = content(negative).translate(None, b"0123456789.,")
+    if rest == b"-" * len(negative):
+        return False
+    if not rest.translate(None, b"eE+-"):
+        with suppress(pa.ArrowInvalid):
+            negative.cast(pa.float64())
+            return False
+    return True
+
+
+def _around(before: str, text: Text, after: str) -> Text:
+    return pc.binary_join_element_wise(before, text, after, "")

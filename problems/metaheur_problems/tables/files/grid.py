@@ -181,6 +181,7 @@ class Grid:
         categorical: the columns that the file declares as categories.
         declared: the values that it lists for them, none of which means an empty cell.
         target: the column that it declares as the label.
+        unused: the columns that it declares not to be inputs.
         known: the categories that a model has, as `folded` gives them.
         notes: sentences about what was decided or dropped. They grow as the blocks are read.
     """
@@ -194,7 +195,7 @@ class Grid:
     declared: dict[str, list[str]] = attrs.Factory(dict)
     target: str | None = None
     separator: str | None = None
-    encoding: str | None = None
+    unused: set[str] = attrs.Factory(set)
     known: set[str] = attrs.Factory(set)
     notes: list[str] = attrs.Factory(list)
 

@@ -3,30 +3,20 @@
 import re
 from collections.abc import Collection
 from functools import cache
-from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
 from metaheur.arrays import Mask
 from metaheur_problems.tables.files.grid import Block, Grid, filled, mask, matches
-from metaheur_problems.tables.names import name_key
+from metaheur_problems.tables.names import name_key, tidy
+from metaheur_problems.tables.numerals import readings
 from metaheur_problems.tables.reading import Reading, option
 
 _SAMPLE_ROWS, _SAMPLE_CELLS = 1000, 100_000
 _MOST_ABOVE = 100
 _RULE = re.compile(r"[-+=: ]*(---|===)[-+=: ]*")
-# A number or a date, however it is written. Names seldom look so.
-_NUMBER_LIKE = (
-    r"^[-+(\x{2212}\p{Sc}\pZ]*[.,]?\p{Nd}[\p{Nd}\pZ.,:/'-]*([eE][-+]?\d+)?[%)\p{Sc}\pZ]*$"
-)
-
-
-class Top(NamedTuple):
-    """Places among a file's first rows: the table's first, and the first of its data."""
-
-    start: int
-    data: int
+_DATE_OR_TIME = r"^\d+[-/.:]\d[\d\s,./:-]*$"
 
 
 class _Sample:
@@ -39,7 +29,8 @@ class _Sample:
         text = filled(written, missing)
         self.cells = text.fill_null("").to_numpy(zero_copy_only=False).reshape(width, -1).T
         self.sizes = matches(written, r"\S").reshape(width, -1).sum(axis=0)
-        self.numbers = matches(text, _NUMBER_LIKE).reshape(width, -1).T
+        legible = readings(text, np.zeros(len(text), bool)).legible
+        self.numbers = (legible | matches(text, _DATE_OR_TIME)).reshape(width, -1).T
         self.words = mask(text.is_valid()).reshape(width, -1).T & ~self.numbers
 
     def below(self, row: int) -> Mask:
@@ -78,8 +69,10 @@ class _Sample:
         return max(found, key=self.sizes.item, default=None)
 
 
-def find_top(grid: Grid, block: Block, reading: Reading, expected: Collection[str]) -> Top:
-    """Look at the first block, which has no blank rows."""
+def read_header(
+    grid: Grid, block: Block, reading: Reading, expected: Collection[str]
+) -> tuple[list[str], Block]:
+    """Name the grid's columns from its first block. Returns the header as written, and the data."""
     sample = _Sample(block, reading.missing)
     may_skip = _MOST_ABOVE if reading.skip is None else 1
     start = None if reading.header is False else sample.naming(expected, may_skip)
@@ -99,19 +92,35 @@ def find_top(grid: Grid, block: Block, reading: Reading, expected: Collection[st
             f"the names seem to be on {where}, with other rows above them; to leave those out, "
             f"give {option('skip', block.lines[start] - 1)}"
         )
-    if (
-        headed
-        and start + 1 < len(sample.cells)
-        and _RULE.fullmatch("".join(sample.cells[start + 1]))
-    ):
-        return Top(start, start + 2)
-    if not headed or start + 2 >= len(sample.cells):
-        return Top(start, start + headed)
-    words, _, like_data = sample.votes(start + 1)
-    units = words > 1 and not (
-        like_data or reading.skip == 0 or grid.has_known(block.row(start + 1))
-    )
-    return Top(start, start + 1 + bool(units))
+    if start:
+        grid.notes.append(f"Skipped what is above {grid.unit} {block.lines[start]}.")
+    cells = block.row(start)[: block.counts[start]]
+    # Separators at the ends of lines make no column.
+    while len(cells) > 1 and not matches(block.columns[len(cells) - 1][start:], r"\S").any():
+        cells.pop()
+    grid.headed, grid.names = headed, [tidy(cell) if headed else "" for cell in cells]
+    if len(cells) == 1 and re.search(r"\w[,;\t|]\w", grid.names[0]):
+        raise ValueError(
+            f"each {grid.unit} of {grid.source} is one cell, as {grid.names[0][:60]!r} is; "
+            f"split it into columns, or give {option('separator', 'MARK')}"
+        )
+    if not headed:
+        return [], block[start:]
+    if (data := start + 1) < len(sample.cells) and _is_subheading(sample, data, grid, reading):
+        grid.notes.append(
+            f"Skipped {grid.unit} {block.lines[data]}, which is a rule or units; if it is data, "
+            f"give {option('skip', 0)}."
+        )
+        data += 1
+    return cells, block[data:]
+
+
+def _is_subheading(sample: _Sample, row: int, grid: Grid, reading: Reading) -> bool:
+    """Whether the row under the names is a rule, or units."""
+    words, _, like_data = sample.votes(row)
+    units = words > 1 or words == sample.sizes[row] < sample.sizes[row - 1]
+    data = like_data or reading.skip == 0 or grid.has_known(sample.cells[row].tolist())
+    return bool(_RULE.fullmatch("".join(sample.cells[row])) or (units and not data))
 
 
 def _first_full_row(sample: _Sample) -> int:

@@ -8,14 +8,15 @@ import attrs
 import numpy as np
 import pyarrow.compute as pc
 
-from metaheur.arrays import Integers
+from metaheur.arrays import Floats, Integers, Mask
 from metaheur_problems.tables.files.grid import Block, Grid, joined, mask, matches
-from metaheur_problems.tables.files.header import find_top
+from metaheur_problems.tables.files.header import read_header
 from metaheur_problems.tables.limits import MAX_COLUMNS, within
-from metaheur_problems.tables.names import tidy
+from metaheur_problems.tables.numerals import Numerals
 from metaheur_problems.tables.reading import Reading, option
 
-_LONGEST_FOOTER = 30
+_LONGEST_FOOTER = _MOST_SUMMED = 30
+_CONVINCING = 4  # So many additions seldom give a later row's number by chance.
 _TOTAL = re.compile(
     r"(grand )?(totals?|totale|totaal|sum|summe|gesamt|suma|average|mean|median|count):?", re.I
 )
@@ -27,36 +28,20 @@ _REMARK = re.compile(
 def table_in(grid: Grid, reading: Reading, expected: Collection[str]) -> Grid:
     """The grid with its names, and with blocks that hold only data and are as wide as the names."""
     blocks, blanks = grid.blocks, list[Integers]()
-    if grid.separator or not grid.names:  # In typed columns, an empty row is still a row.
+    declared = bool(grid.names)  # Such formats hold only data, in which an empty row is a row.
+    if not declared:
         blocks = _without_blanks(blocks, blanks)
-    if not grid.names:
         if (first := next(blocks, None)) is None:
             raise ValueError(f"{grid.source} is empty")
-        start, data = find_top(grid, first, reading, expected)
-        if start:
-            grid.notes.append(f"Skipped what is above {grid.unit} {first.lines[start]}.")
-        if data > start + 1:
-            grid.notes.append(
-                f"Skipped {grid.unit} {first.lines[start + 1]}, which is a rule or units; if it is "
-                f"data, give {option('skip', 0)}."
-            )
-        grid.headed = data > start
-        grid.names = _names(first[start:], grid.headed)
-        if len(grid.names) == 1 and re.search(r"\w[,;\t|]\w", grid.names[0]):
-            raise ValueError(
-                f"each {grid.unit} of {grid.source} is one cell, as {grid.names[0][:60]!r} is; "
-                f"split it into columns, or give {option('separator', 'MARK')}"
-            )
-        header = first.row(start)[: len(grid.names)] if grid.headed else []
-        blocks = chain([first[data:]], blocks)
-        blocks = _without_asides(blocks, header, grid)
-        if reading.footer is None:
-            blocks = _without_footer(blocks, None, grid)
-    if reading.footer:
+        header, data = read_header(grid, first, reading, expected)
+        blocks = _without_asides(chain([data], blocks), header, grid)
+    if reading.footer or (reading.footer is None and not declared):
         blocks = _without_footer(blocks, reading.footer, grid)
     within(len(grid.names), MAX_COLUMNS, "columns", grid.source)
-    squared = (_squared(block, grid) for block in blocks if len(block))
-    return attrs.evolve(grid, blocks=_noting_gaps(squared, blanks, grid))
+    blocks = (_squared(block, grid) for block in blocks if len(block))
+    if not declared and reading.footer != 0:
+        blocks = _without_sums(blocks, grid, reading)
+    return attrs.evolve(grid, blocks=_noting_gaps(blocks, blanks, grid))
 
 
 def _without_blanks(blocks: Iterator[Block], lines: list[Integers]) -> Iterator[Block]:
@@ -81,14 +66,6 @@ def _noting_gaps(blocks: Iterator[Block], blanks: list[Integers], grid: Grid) ->
         )
 
 
-def _names(table: Block, headed: bool) -> list[str]:
-    """Empty for a column with no name. Separators at the ends of lines make no column."""
-    cells, width = table.row(0), int(table.counts[0])
-    while width > 1 and not matches(table.columns[width - 1], r"\S").any():
-        width -= 1
-    return [tidy(cell) if headed else "" for cell in cells[:width]]
-
-
 def _without_asides(blocks: Iterator[Block], header: list[str], grid: Grid) -> Iterator[Block]:
     """Drop comments, and the headers of files that were joined end to end."""
     # Where the names are numbers, a row of data may equal them.
@@ -99,7 +76,8 @@ def _without_asides(blocks: Iterator[Block], header: list[str], grid: Grid) -> I
             marked = block[aside]
             rest = attrs.evolve(marked, columns=marked.columns[1:])
             aside[aside] = (marked.counts < len(grid.names)) | rest.equal([""] * len(rest.columns))
-        aside |= worded and block.equal(header)
+        if worded:
+            aside |= block.equal(header)
         count += aside.sum()
         yield block.without(aside)
     if count:
@@ -156,3 +134,81 @@ def _squared(block: Block, grid: Grid) -> Block:
             f"{option('separator', 'MARK')}, or --skip or --footer for lines around the table"
         )
     return block.fitted(width)
+
+
+def _without_sums(blocks: Iterator[Block], grid: Grid, reading: Reading) -> Iterator[Block]:
+    """Drop totals and subtotals by their arithmetic, or refuse them if they may be chance."""
+    if (block := next(blocks, None)) is None:
+        return
+    places = [p for p, text in enumerate(block.columns) if matches(text[:50], r"^\W*\d").any()]
+    cells = [grid.cells(block, place, reading.missing) for place in places[-_MOST_SUMMED:]]
+    numerals = Numerals(reading.decimal, grid.separator, reading.missing)
+    values = np.reshape(list(map(numerals.likely, cells)), (-1, len(block))).T
+    rows, evidence = _sums(values)
+    if evidence < _CONVINCING:  # A pivot table puts each subtotal above its rows.
+        rows, evidence = _sums(values[::-1])
+        rows = [len(block) - 1 - row for row in reversed(rows)]
+    if evidence >= _CONVINCING:
+        first, *others = block.lines[rows[:6]]
+        found = f"{grid.unit} {first} holds the sums of other rows"
+        if others:
+            found += f", as do {len(rows) - 1:,} more, such as {', '.join(map(str, others))}"
+        keep = f"to keep such rows, give {option('footer', 0)}"
+        if evidence < 2 * _CONVINCING or next(blocks, None):
+            fix = "give --footer 1" if rows == [len(block) - 1] else "delete them"
+            raise ValueError(f"in {grid.source}, {found}; {fix}, or {keep}")
+        grid.notes.append(f"Skipped {len(rows):,} row(s): {found}; {keep}.")
+        block = block.without(np.isin(np.arange(len(block)), rows))
+    yield block
+    yield from blocks
+
+
+def _sums(values: Floats) -> tuple[list[int], int]:
+    """The rows that add up the groups above them, and how many additions bear that out.
+
+    The groups follow one another from the first row, to the last or, on good evidence, halfway.
+    """
+    rows, subtotals = list[int](), list[int]()
+    start = evidence = 0
+    while start < len(values) and len(rows) <= 10 + evidence:
+        above = np.nancumsum(values[subtotals[:-1000:-1]], axis=0)
+        if _repeats(values[start], above).any():  # The total of the last few subtotals.
+            rows.append(start)
+        elif found := _subtotal(values[start:]):
+            start, evidence = start + found[0], evidence + found[1]
+            rows.append(start)
+            subtotals.append(start)
+        else:
+            break
+        start += 1
+    needed = len(values) / 2 if evidence >= 2 * _CONVINCING else len(values)
+    return (rows, evidence) if start >= needed else ([], 0)
+
+
+def _subtotal(values: Floats) -> tuple[int, int] | None:
+    """The likeliest row in which most numbers are the sums of all above, and the evidence."""
+    for size in 200, 5000, len(values):  # Most groups are short.
+        above, last = np.nan_to_num(values[:size][:-1]), values[1:size]
+        sums, additions = above.cumsum(axis=0), (above != 0).cumsum(axis=0) - 1
+        equal = _close(last, sums) & (sums != 0)
+        # Numbers of both signs come back to any value sooner or later.
+        telling = equal & (2 * np.abs(sums) > np.abs(above).cumsum(axis=0))
+        evidence = np.where(telling, np.minimum(additions, _CONVINCING), 0)
+        votes = equal.sum(axis=1) + (evidence == _CONVINCING).sum(axis=1)
+        evidence = evidence.sum(axis=1) * (2 * votes > (np.abs(last) > 0).sum(axis=1))
+        if evidence.any():
+            return int(evidence.argmax()) + 1, int(evidence.max())
+        if len(last) and _repeats(last[0], above[:1]).any():  # A group of one row.
+            return 1, 0
+    return None
+
+
+def _repeats(row: Floats, others: Floats) -> Mask:
+    """Which of the other rows have every number that this one has."""
+    stated = ~np.isnan(row)
+    return np.asarray(_close(row, others)[:, stated].all(axis=1) & stated.any())
+
+
+def _close(stated: Floats, sums: Floats) -> Mask:
+    """A sheet adds up its numbers before it rounds them."""
+    return np.abs(stated - sums) <= 1e-3 * np.abs(sums)

@@ -5,7 +5,7 @@ import zipfile
 import zlib
 from collections.abc import Collection
 from datetime import timedelta
-from typing import Any, BinaryIO
+from typing import IO, Any, BinaryIO
 
 import numpy as np
 from python_calamine import (
@@ -23,15 +23,17 @@ from metaheur_problems.tables.files.grid import Grid, text_block
 from metaheur_problems.tables.names import name_key
 from metaheur_problems.tables.reading import Reading, option
 
+_XLSX_CELL = re.compile(rb"""<(?:\w+:)?c\b[^>]*?\sr=["']([A-Z]+)(\d+)[^>]*+(?<!/)><(?!/)""")
+_XLS_DIMENSIONS = re.compile(rb"\0\x02\x0e\0..\0\0(..[\0\1]\0).\0(.[\0\1])\0\0", re.DOTALL)
+
 
 def workbook_grid(file: BinaryIO, source: str, reading: Reading, expected: Collection[str]) -> Grid:
     """The sheet that is named, or else the only one with a table, or with the `expected` names."""
     try:
-        _check_size(file, source)
-        merges = _reports_merges(file, source)
+        most, merges = _inspect(file, source)
         file.seek(0)
         with CalamineWorkbook.from_filelike(file) as book:
-            sheet = _sheet(book, reading.sheet, expected, source, merges)
+            sheet = _sheet(book, reading.sheet, expected, source, most, merges)
             others = len(book.sheet_names) > 1 and reading.sheet is None
     except (
         CalamineError,
@@ -40,7 +42,7 @@ def workbook_grid(file: BinaryIO, source: str, reading: Reading, expected: Colle
         NotImplementedError,
         UnicodeError,
     ) as error:
-        hint = "; if it is an archive, unpack it" * ("detect" in str(error))
+        hint = "; if it is an archive, unpack it" if "detect" in str(error) else ""
         raise ValueError(f"cannot read {source} as a workbook: {error}{hint}") from None
     limits.within(sheet.width, limits.MAX_COLUMNS, "columns", source)
     top = sheet.start[0] if sheet.start else 0
@@ -52,7 +54,7 @@ def workbook_grid(file: BinaryIO, source: str, reading: Reading, expected: Colle
     rows, lines = list(kept.values()), list(kept)
     block = text_block([[_spelled(cell) for cell in row] for row in rows], lines)
     block.typed[:] = np.array([[type(cell) is float for cell in row] for row in rows], bool).T
-    return Grid(source, iter([block]), notes=[f"Read the sheet {sheet.name!r}."] * others)
+    return Grid(source, iter([block]), notes=[f"Read the sheet {sheet.name!r}."] if others else [])
 
 
 def _spread_merged(sheet: CalamineSheet, cells: list[list[Any]], source: str) -> None:
@@ -68,41 +70,87 @@ def _spread_merged(sheet: CalamineSheet, cells: list[list[Any]], source: str) ->
                 row[column - left] = rows[0][column - left]
 
 
-def _reports_merges(file: BinaryIO, source: str) -> bool:
-    """calamine does not for OpenDocument, whose merged cells would pass for empty ones."""
-    if not zipfile.is_zipfile(file):
-        return True
-    with zipfile.ZipFile(file) as archive:
-        if "content.xml" not in archive.namelist():
-            return True
-        if re.search(rb'number-rows-spanned="(?!1")', archive.read("content.xml")):
-            raise ValueError(
-                f"a sheet of {source} has cells that are merged down several rows, which cannot be "
-                "read from .ods; save it as .xlsx, or unmerge them"
-            )
-    return False
+def _inspect(file: BinaryIO, source: str) -> tuple[int, bool]:
+    """Refuse what calamine must not load: it allots memory to a sheet's whole rectangle.
 
-
-def _check_size(file: BinaryIO, source: str) -> None:
+    Returns the cells that a sheet may span, and whether calamine reports the merged ones.
+    """
     size = packed = file.seek(0, 2)
-    if zipfile.is_zipfile(file):
-        with zipfile.ZipFile(file) as archive:
-            size = sum(member.file_size for member in archive.infolist())
+    archive = zipfile.ZipFile(file) if zipfile.is_zipfile(file) else None
+    if archive:
+        size = sum(member.file_size for member in archive.infolist())
     limit = min(limits.MAX_WORKBOOK_BYTES, limits.unpacked_limit(packed))
     limits.within(size, limit, "bytes when unpacked", source)
+    # A filled cell takes several bytes, so a sheet with more cells than bytes is mostly empty.
+    most = min(limits.MAX_SHEET_CELLS, max(limits.ALWAYS_SPANNED, size))
+    if not archive:
+        file.seek(0)
+        for found in _XLS_DIMENSIONS.finditer(file.read()):
+            height, width = (int.from_bytes(each, "little") for each in found.groups())
+            _check_span(height, width, most, source)
+        return most, True
+    for name in archive.namelist():
+        if name == "content.xml":
+            for table in re.split(rb"<table:table\s", archive.read(name)):
+                _check_span(*_ods_span(table, source), most, source)
+        elif re.search(r"worksheets/[^/]*\.xml$", name):
+            with archive.open(name) as member:
+                _check_span(*_xlsx_span(member), most, source)
+    return most, "content.xml" not in archive.namelist()
+
+
+def _xlsx_span(xml: IO[bytes]) -> tuple[int, int]:
+    """The last filled row and column. The sheet's own <dimension> counts formatted cells too."""
+    height, letters, rest = 0, {b""}, b""
+    while piece := xml.read(1 << 22):
+        if cells := _XLSX_CELL.findall(rest + piece):
+            height = max(height, *(int(row) for _, row in cells))
+            letters |= {column for column, _ in cells}
+        rest = piece[-500:]
+    last = max(letters, key=lambda column: (len(column), column))
+    return height, sum((letter - 64) * 26**place for place, letter in enumerate(last[::-1]))
+
+
+def _ods_span(table: bytes, source: str) -> tuple[int, int]:
+    """The last filled row and column."""
+
+    def repeats(xml: bytes, what: bytes) -> int:
+        return sum(int(n) - 1 for n in re.findall(rb'number-%b-repeated="(\d+)' % what, xml))
+
+    if re.search(rb'number-rows-spanned="(?!1")', table):  # They would pass for empty cells.
+        raise ValueError(
+            f"a sheet of {source} has cells that are merged down several rows, which cannot be "
+            "read from .ods; save it as .xlsx, or unmerge them"
+        )
+    rows = height = width = 0
+    for row in re.split(rb"<table:table-row[\s>]", table)[1:]:
+        rows += 1 + repeats(row, b"rows")
+        if (last := row.rfind(b"office:value-type")) >= 0:
+            cells = row[: row.find(b">", last)]
+            height = rows
+            width = max(width, cells.count(b"<table:table-cell") + repeats(cells, b"columns"))
+    return height, width
+
+
+def _check_span(height: int, width: int, most: int, source: str) -> None:
+    if height * width > most:
+        raise ValueError(
+            f"a sheet of {source} reaches row {height:,} and column {width:,}, past its limit of "
+            f"{most:,} cells; delete any stray cell far from the table, or save it as CSV"
+        )
 
 
 def _sheet(
-    book: CalamineWorkbook, wanted: str | None, expected: Collection[str], source: str, merges: bool
+    book: CalamineWorkbook,
+    wanted: str | None,
+    expected: Collection[str],
+    source: str,
+    most: int,
+    merges: bool,
 ) -> CalamineSheet:
     def load(name: str) -> CalamineSheet:
         sheet = book.get_sheet_by_name(name, load_merged_cells=merges)
-        if sheet.height * sheet.width > limits.MAX_SHEET_CELLS:
-            raise ValueError(
-                f"the sheet {name!r} of {source} spans {sheet.height:,} rows and {sheet.width:,} "
-                f"columns, past the limit of {limits.MAX_SHEET_CELLS:,} cells; delete any stray "
-                "cell far from the table, or save it as CSV"
-            )
+        _check_span(sheet.height, sheet.width, most, source)  # Not every file states its span.
         return sheet
 
     if wanted is not None:
