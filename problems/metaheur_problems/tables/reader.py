@@ -100,6 +100,7 @@ def read_table(
     answers = cells.pop(place)
     numerals = Numerals(reading.decimal, grid.separator, reading.missing)
     left_out = {name: "ignored on request" for name in header.names if name in ignored}
+    left_out |= dict.fromkeys(grid.unused - ignored - kept - {target}, "not among the @inputs")
     left_out |= unnamed_columns(grid, cells, ignored | kept | categorical)
     values, unfit = chosen_columns(
         [c for c in cells if c.name not in left_out], numerals, categorical, kept, grid
@@ -124,7 +125,6 @@ def read_table(
         grid.headed,
         grid.separator,
         numerals.mark,
-        grid.encoding,
         [*reading.missing],
     )
     return Table(
