@@ -96,7 +96,7 @@ def test_a_file_reads_the_same_however_it_was_saved(read, way):
 
 CODE_PAGES = [
     *((word, "cp1252") for word in ("Muñoz", "Genève", "Søren", "São Paulo", "naïve", "£")),
-    ("Łódź Kraków mężczyzna", "cp1250"),
+    ("Niños", "cp1252"),
     ("Москва", "cp1251"),
     ("北京市 上海市 广州市 深圳市", "gbk"),
 ]
@@ -109,7 +109,13 @@ def test_a_code_page_is_guessed_and_its_words_are_shown(read, word, encoding):
     assert word.split()[0] in table.notes[0]
 
 
-@pytest.mark.parametrize(("word", "encoding"), CODE_PAGES)
+def test_a_code_page_that_is_never_guessed_is_named_in_the_note(read):
+    content = column(["Łódź", "Kraków"] * 10).encode("cp1250")
+    assert "such as cp1250" in read(content).notes[0]
+    assert read(content, encoding="cp1250").columns["x"].iloc[0] == "Łódź"
+
+
+@pytest.mark.parametrize(("word", "encoding"), [*CODE_PAGES, ("Łódź", "cp1250")])
 def test_a_first_foreign_word_far_down_is_read_as_utf8_or_else_asked_about(read, word, encoding):
     text = column(["a", "b"] * 20_000 + [word])
     assert read(text).columns["x"].iloc[-1] == word

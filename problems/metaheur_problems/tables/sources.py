@@ -36,8 +36,9 @@ BUNDLED = ("breast_cancer", "digits", "iris", "wine")
 _HEAD, _PIECE = 200_000, 6_000_000
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _OTHERS = ("<?xml", "<!doctype", "<html", "<table", '{"', "[{", "{\n", "[\n", "%pdf")
+# Offered cp1250 or cp1257, chardet often takes them for Spanish, French and English text.
 _ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
-_ENCODINGS += ["gb18030", "big5", "cp932", "cp949", *(f"cp{page}" for page in range(1250, 1257))]
+_ENCODINGS += ["gb18030", "big5", "cp932", "cp949", *(f"cp{page}" for page in range(1251, 1257))]
 
 
 @contextmanager
@@ -120,8 +121,8 @@ def _file_grid(
     if not reading.encoding and not encoding.startswith("utf"):
         words = dict.fromkeys(re.findall(r"\w{0,20}[^\0-\x7f]\w{0,20}", first[: len(head)]))
         grid.notes.append(
-            f"Read the text as {encoding}, as in {' '.join(list(words)[:3])!r}; if that is "
-            f"garbled, give {option('encoding', 'NAME')}."
+            f"Read the text as {encoding}, as in {' '.join(list(words)[:8])!r}; if that is "
+            f"garbled, give {option('encoding', 'NAME')}, such as cp1250 for Central Europe."
         )
     return grid
 
