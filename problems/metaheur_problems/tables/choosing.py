@@ -13,9 +13,6 @@ from metaheur_problems.tables.numerals import Numerals, StrayCellError
 from metaheur_problems.tables.reading import option
 from metaheur_problems.tables.series import Column
 
-NA_CODES = "NA", "Na", "NAN", "Nan"
-"""Empty, or in a kept column of text: North America, Namibia, sodium or a name."""
-
 
 class ColumnRoles(NamedTuple):
     """What the user, or a file's format, says of columns, by name.

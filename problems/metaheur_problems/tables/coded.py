@@ -11,9 +11,9 @@ from numpy.typing import ArrayLike
 
 from metaheur.arrays import Integers
 from metaheur.checks import suggestion
-from metaheur_problems.tables.choosing import NA_CODES, ColumnRoles, choose_columns, group_numbers
+from metaheur_problems.tables.choosing import ColumnRoles, choose_columns, group_numbers
 from metaheur_problems.tables.features import MAX_CATEGORIES, Feature, read_with_blanks
-from metaheur_problems.tables.files.grid import Cells
+from metaheur_problems.tables.files.grid import NA_CODES, Cells
 from metaheur_problems.tables.kinds import is_numeric
 from metaheur_problems.tables.numerals import Numerals
 from metaheur_problems.tables.series import Column, Series, as_column, as_frame

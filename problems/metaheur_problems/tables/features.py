@@ -12,8 +12,8 @@ import pandas as pd
 from metaheur.arrays import Floats, Integers, Mask
 from metaheur.checks import suggestion
 from metaheur_problems.tables.categories import category_key
-from metaheur_problems.tables.cells import LARGEST
 from metaheur_problems.tables.files.grid import Cells
+from metaheur_problems.tables.limits import LARGEST
 from metaheur_problems.tables.names import tidy
 from metaheur_problems.tables.numerals import Numerals
 from metaheur_problems.tables.series import Series, as_column, as_frame, distinct_words

@@ -1,7 +1,7 @@
 """Reading new rows in the way that a model's training rows were read."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import attrs
@@ -11,12 +11,11 @@ from attrs.validators import deep_iterable, in_, instance_of, optional
 
 from metaheur.checks import suggestion
 from metaheur_problems.tables.categories import categorical, spellings
-from metaheur_problems.tables.cells import loose_key
 from metaheur_problems.tables.features import Feature
 from metaheur_problems.tables.files.grid import Block, Cells, Grid
-from metaheur_problems.tables.names import Header, folded, tidy
+from metaheur_problems.tables.names import Header
 from metaheur_problems.tables.numerals import Numerals
-from metaheur_problems.tables.reading import Reading, text_encoding
+from metaheur_problems.tables.reading import Reading
 
 _TEXTS = deep_iterable(instance_of(str), instance_of(list))
 
@@ -34,8 +33,12 @@ class Layout:
     headed: bool = attrs.field(default=True, validator=instance_of(bool))
     separator: str | None = attrs.field(default=None, validator=optional(instance_of(str)))
     decimal: str | None = attrs.field(default=None, validator=in_((None, ".", ",")))
-    encoding: str | None = attrs.field(default=None, converter=text_encoding)
     missing: list[str] = attrs.field(factory=list, validator=_TEXTS)
+
+    @classmethod
+    def saved(cls, fields: Mapping[str, Any]) -> "Layout":
+        """The layout in a model's record. Those of release 0.3 also have an encoding."""
+        return cls(**{name: value for name, value in fields.items() if name != "encoding"})
 
 
 class NewRows:
@@ -67,25 +70,21 @@ class NewRows:
             if feature.categories is None:
                 numeric[feature] = cells
             else:
-                columns[feature.name] = self._categories(feature.name, feature.categories, cells)
+                columns[feature.name] = self._categories(feature, cells)
         for feature, values in zip(numeric, self._numerals.read([*numeric.values()]), strict=True):
             columns[feature.name], (low, high) = values, feature.span
             self._empty[feature.name] += int(np.isnan(values).sum())
             self._outside[feature.name] += int(((values < low) | (values > high)).sum())
         return pd.DataFrame({each.name: columns[each.name] for each in self._features}, copy=False)
 
-    def _categories(self, name: str, known: Sequence[str], cells: Cells) -> "pd.Categorical[Any]":
-        keys = Counter(map(_key, known))
-        alike = {_key(each): each for each in known if keys[_key(each)] == 1}
+    def _categories(self, feature: Feature, cells: Cells) -> "pd.Categorical[Any]":
         written, places = spellings(cells)
-        written = [each if each in known else tidy(each) for each in written]
-        names = [each if each in known else alike.get(_key(each), each) for each in written]
-        unseen = np.array([*(each not in known for each in names), False])[places]
-        self._empty[name] += cells.text.null_count
+        unseen = np.append(feature.codes(written) < 0, False)[places]
+        self._empty[feature.name] += cells.text.null_count
         if unseen.any():
-            self._unseen[name] += int(unseen.sum())
-            self._examples.setdefault(name, cells.at(int(unseen.argmax())))
-        return categorical(names, places)
+            self._unseen[feature.name] += int(unseen.sum())
+            self._examples.setdefault(feature.name, cells.at(int(unseen.argmax())))
+        return categorical(written, places)
 
     def facts(self) -> dict[str, dict[str, int]]:
         """Counts of cells by column."""
@@ -97,7 +96,7 @@ class NewRows:
         yield from self._numerals.notes()
         if empty := +self._empty:
             counts = ", ".join(f"{count:,} in {name!r}" for name, count in empty.most_common(10))
-            yield f"Filled {empty.total():,} empty cell(s) as in training: {counts}."
+            yield f"Treated {empty.total():,} empty cell(s) as in training: {counts}."
         for name, count in self._unseen.items():
             yield (
                 f"In {name!r}, {count:,} cell(s) hold categories that were unseen or rare in "
@@ -111,10 +110,6 @@ class NewRows:
                 )
 
 
-def _key(category: str) -> str | float:
-    return loose_key(folded(category).replace(",", "."))
-
-
 def _places(
     grid: Grid, reading: Reading, features: Sequence[Feature], layout: Layout, target: str | None
 ) -> list[int]:
@@ -126,10 +121,8 @@ def _places(
     if grid.headed and layout.headed:
         absent = [name for name, place in zip(names, places, strict=True) if place is None]
         spare = [name for place, name in enumerate(grid.names) if name and place not in places]
-        raise ValueError(
-            f"{grid.source} lacks the model's column {', '.join(map(repr, absent[:10]))}"
-            + f"; {suggestion(absent[0], spare)}" * bool(spare)
-        )
+        fault = f"{grid.source} lacks the model's column {', '.join(map(repr, absent[:10]))}"
+        raise ValueError(f"{fault}; {suggestion(absent[0], spare)}" if spare else fault)
     # Names may be in another order than the model's, and text alone cannot show that it is names.
     if grid.headed and reading.header is None:
         raise ValueError(

@@ -15,9 +15,18 @@ from metaheur.arrays import Floats, Integers
 from metaheur.checks import build, suggestion
 from metaheur_problems.tables import kinds, limits
 from metaheur_problems.tables.categories import as_labels
-from metaheur_problems.tables.choosing import NA_CODES, ColumnRoles, choose_columns
+from metaheur_problems.tables.choosing import ColumnRoles, choose_columns
 from metaheur_problems.tables.coded import CodedTable
-from metaheur_problems.tables.files.grid import ERRORS, Block, Cells, Grid, content, joined, mask
+from metaheur_problems.tables.files.grid import (
+    ERRORS,
+    NA_CODES,
+    Block,
+    Cells,
+    Grid,
+    content,
+    joined,
+    mask,
+)
 from metaheur_problems.tables.matching import Layout
 from metaheur_problems.tables.names import Header
 from metaheur_problems.tables.numerals import Numerals
@@ -121,7 +130,8 @@ def read_table(
         raise ValueError(f"no row of {grid.source} has a {target!r}")
     cells = {name: column(labelled, place) for place, name in enumerate(header.names)}
     answers = cells.pop(target)
-    unwanted = dict.fromkeys(ignored, "ignored on request")
+    unwanted = dict.fromkeys(grid.unused - kept - {target}, "not among the @inputs")
+    unwanted |= dict.fromkeys(ignored, "ignored on request")
     unwanted |= _unnamed(grid, cells, {*ignored, *kept, *categorical, grouping})
     numerals = Numerals(reading.decimal, grid.separator, reading.missing)
     roles = ColumnRoles(kept, categorical, grid.categorical, unwanted, grouping)
@@ -146,7 +156,6 @@ def read_table(
         grid.headed,
         grid.separator,
         numerals.mark,
-        grid.encoding,
         [*reading.missing],
     )
     return Table(

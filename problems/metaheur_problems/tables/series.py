@@ -10,8 +10,8 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from metaheur.arrays import Integers
-from metaheur_problems.tables.cells import LARGEST
 from metaheur_problems.tables.files.grid import Cells, filled
+from metaheur_problems.tables.limits import LARGEST
 
 Series: TypeAlias = "pd.Series[Any]"
 Column: TypeAlias = NDArray[Any] | Cells

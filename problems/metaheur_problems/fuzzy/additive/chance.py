@@ -39,5 +39,7 @@ def _log_bayes_factors(inside: Floats, totals: Floats) -> Floats:
         each = (gammaln(prior + counts) - gammaln(prior)).sum(axis=2)
         return np.asarray(each - gammaln(weight + counts.sum(axis=1)) + gammaln(weight))
 
-    logs = likelihood(inside) + likelihood(np.maximum(totals - inside, 0)) - likelihood(totals[None])
+    logs = (
+        likelihood(inside) + likelihood(np.maximum(totals - inside, 0)) - likelihood(totals[None])
+    )
     return np.asarray(logsumexp(logs, axis=0) - np.log(len(logs)))

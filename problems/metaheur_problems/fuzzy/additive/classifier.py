@@ -76,7 +76,9 @@ class FuzzyRuleClassifier(RuleClassifier):
 
     def _learn(self, training: Training, rng: Generator) -> AdditiveModel:
         usual = max(25, 3 * len(training.classes))
-        max_rules = integer("max_rules", usual if self.max_rules is None else self.max_rules, 1, 500)
+        max_rules = integer(
+            "max_rules", usual if self.max_rules is None else self.max_rules, 1, 500
+        )
         limits = max_rules, integer("max_conditions", self.max_conditions, 1, 10)
         cost = number("condition_cost", self.condition_cost, 0, 1e6)
         optimizer = mh.optimizer(self.optimizer)

@@ -9,12 +9,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from metaheur_problems.tables import limits
-from metaheur_problems.tables.cells import as_text
-from metaheur_problems.tables.files.grid import Block, Grid, Text
+from metaheur_problems.tables.files.grid import NA_CODES, Block, Cells, Grid, Text
 from metaheur_problems.tables.names import tidy
-from metaheur_problems.tables.series import as_frame
+from metaheur_problems.tables.series import as_column, as_frame
 
-_BLOCK_CELLS = 2_000_000
 _DAMAGE = (pa.ArrowException, OSError, UnicodeError)
 
 
@@ -37,7 +35,8 @@ def parquet_grid(file: BinaryIO, source: str, whole: bool) -> Grid:
     def blocks() -> Iterator[Block]:
         done = 0
         try:
-            for batch in parquet.iter_batches(_BLOCK_CELLS // (len(schema) + 8), use_threads=False):
+            step = limits.BLOCK_CELLS // (len(schema) + 8)
+            for batch in parquet.iter_batches(step, use_threads=False):
                 yield _block(batch.columns, done, len(batch))
                 done += len(batch)
         except _DAMAGE as error:
@@ -49,16 +48,14 @@ def parquet_grid(file: BinaryIO, source: str, whole: bool) -> Grid:
 
 def frame_grid(table: pd.DataFrame) -> Grid:
     """The rows of a DataFrame."""
-    frame, arrays, categorical = as_frame(table), [], set()
-    for name, column in frame.items():
-        if isinstance(column.dtype, pd.CategoricalDtype):
-            categorical.add(str(name))
-            arrays.append(pa.array(as_text(column)))
-        elif column.dtype.kind in "iuf":
-            arrays.append(pa.array(column.astype(float) if column.dtype.kind == "f" else column))
-        else:
-            spelled = np.where(column.isna(), "", [str(cell) for cell in column])
-            arrays.append(pa.array(spelled.tolist(), pa.string()))
+    frame = as_frame(table)
+    columns = (as_column(each, NA_CODES) for _, each in frame.items())
+    arrays = [each.text if isinstance(each, Cells) else pa.array(each) for each in columns]
+    categorical = set(frame.select_dtypes("category").columns)
+    arrays = [
+        each.dictionary_encode() if name in categorical else each
+        for name, each in zip(frame.columns, arrays, strict=True)
+    ]
     blocks = iter([_block(arrays, 0, len(frame))])
     return Grid("the table", blocks, names=list(frame.columns), categorical=categorical)
 
@@ -83,6 +80,7 @@ def _spelled(array: Any) -> Text:
     if isinstance(array, pa.ChunkedArray):
         array = array.combine_chunks()
     if pa.types.is_floating(array.type):
+        array = array.cast(pa.float64())  # The shortest digits of a float32 are another float64.
         array = pc.if_else(pc.is_nan(array), None, array)
     try:
         text = array.cast(pa.string())

@@ -10,14 +10,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from metaheur.arrays import Floats, Integers, Mask
-from metaheur_problems.tables.cells import MISSING
 from metaheur_problems.tables.names import folded
 
 Text: TypeAlias = Any
 """An Arrow array of strings. Arrow has no type stubs."""
 
+NA_CODES = "NA", "Na", "NAN", "Nan"
+"""Empty, or in a kept column of text: North America, Namibia, sodium or a name."""
 ERRORS = ("#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!", "#spill!", "#calc!")
-_ABSENT = (*MISSING, *ERRORS, "<null>", "\\n", '""')
+_ABSENT = ("", "?", "na", "n/a", "#n/a", "nan", "null", "<na>", *ERRORS, "<null>", "\\n", '""')
 _VISIBLE = bytes(range(33, 127))
 _SAMPLE = 2000
 _ZERO = pa.scalar(0, pa.int32())
@@ -181,6 +182,7 @@ class Grid:
         categorical: the columns that the file declares as categories.
         declared: the values that it lists for them, none of which means an empty cell.
         target: the column that it declares as the label.
+        unused: the columns that it declares not to be inputs.
         known: the categories that a model has, as `folded` gives them.
         notes: sentences about what was decided or dropped. They grow as the blocks are read.
     """
@@ -194,7 +196,7 @@ class Grid:
     declared: dict[str, list[str]] = attrs.Factory(dict)
     target: str | None = None
     separator: str | None = None
-    encoding: str | None = None
+    unused: set[str] = attrs.Factory(set)
     known: set[str] = attrs.Factory(set)
     notes: list[str] = attrs.Factory(list)
 
