@@ -21,7 +21,8 @@ from sklearn.ensemble import RandomForestClassifier
 from sklearn.model_selection import StratifiedKFold
 
 from metaheur_problems.fuzzy import BGFSClassifier, FuzzyRuleClassifier
-from metaheur_problems.tables.features import learn_features, read_features
+from metaheur_problems.tables.coded import CodedTable
+from metaheur_problems.tables.features import read_features
 
 SUITE = """appendicitis banana bupa cleveland crx debrecen ecoli german glass haberman ionosphere
 iris magic newthyroid phoneme pima saheart segment sonar vehicle wdbc wine""".split()  # noqa: SIM905
@@ -50,7 +51,7 @@ def size(model):
 
 
 def fold(name, X, y, train, test, models):
-    features = learn_features(X.iloc[train])
+    features = CodedTable(X.iloc[train], y[train]).features
     coded, rows = read_features(features, X).T.copy(), []
     for title, make in models.items():
         model = make()

@@ -21,11 +21,10 @@ def journal(tmp_path):
 def read(tmp_path):
     """Reads text or bytes as a table's file."""
     from metaheur_problems.tables.reader import read_table
-    from metaheur_problems.tables.reading import Reading
 
     def read(content, target="class", categories=(), **reading):
         path = tmp_path / "table [1]*.csv"
         path.write_bytes(content if isinstance(content, bytes) else content.encode())
-        return read_table(path, target, categories, reading=Reading(**reading))
+        return read_table(path, target, categories=categories, **reading)
 
     return read

@@ -27,7 +27,7 @@ from metaheur_problems.ensemble import (
 from metaheur_problems.ensemble.calibration import Calibration
 from metaheur_problems.ensemble.evidence import clearly_better
 from metaheur_problems.tables.coded import CodedTable
-from metaheur_problems.tables.copies import originals
+from metaheur_problems.tables.splits import originals
 
 matplotlib.use("agg")
 QUICK = {

@@ -65,7 +65,7 @@ def fitted_on(monkeypatch):
     """The tables that the rule classifier is fitted on, in order."""
     seen, original = [], FuzzyRuleClassifier.fit
     monkeypatch.setattr(
-        FuzzyRuleClassifier, "fit", lambda s, X, y: seen.append(X) or original(s, X, y)
+        FuzzyRuleClassifier, "fit", lambda s, X, y, **k: seen.append(X) or original(s, X, y, **k)
     )
     return seen
 

@@ -41,7 +41,7 @@ partitions = given(st.sampled_from(COLUMNS), st.integers(2, 4), genes, rngs)
 
 def decode(shape, column, count, genes, rng):
     values = column(rng)
-    axis = Axis(0, Feature("x", 0, (values.min().item(), values.max().item())), values)
+    axis = Axis(0, Feature("x", 0, 0, (values.min().item(), values.max().item())), values)
     return decode_sets(axis, shape, count, genes), axis.at(np.linspace(0, 1, 2001))
 
 

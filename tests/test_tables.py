@@ -7,7 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import metaheur as mh
-from metaheur_problems.tables.features import learn_features, read_features, read_with_blanks
+from metaheur_problems.tables.coded import CodedTable
+from metaheur_problems.tables.features import read_features, read_with_blanks
 from metaheur_problems.tables.reader import read_table
 from metaheur_problems.tables.splits import split_rows
 from strategies import rngs
@@ -96,7 +97,9 @@ def test_a_named_problem_takes_and_checks_the_reading_options(name, tmp_path):
 
 
 def test_features_fill_from_training_rows_and_match_columns_by_name():
-    features = learn_features(pd.DataFrame({"x": [1, 5, 9, None], "kind": ["b", "b", "a", "a"]}))
+    features = CodedTable(
+        pd.DataFrame({"x": [1, 5, 9, None], "kind": [*"bbaa"]}), [0, 1] * 2
+    ).features
     new = pd.DataFrame({"extra": 0, "kind": ["b", "unseen", None], "x": [None, "70", 2]})
     assert read_features(features, new).tolist() == [[5, 70, 2], [1, -1, 0]]
     with pytest.raises(ValueError, match="'x' is missing"):
@@ -106,7 +109,7 @@ def test_features_fill_from_training_rows_and_match_columns_by_name():
 @given(st.lists(st.integers(0, 3), min_size=1), st.floats(0.01, 0.5), rngs)
 def test_a_split_partitions_the_rows_and_keeps_every_class(labels, share, rng):
     labels = np.array(labels)
-    kept, aside = split_rows(labels, share, rng)
+    kept, aside = split_rows(labels, np.arange(len(labels)), share, rng)
     assert sorted([*kept, *aside]) == list(range(len(labels)))
     assert set(labels[kept]) == set(labels)
     assert set(labels[aside]) == set(np.flatnonzero(np.bincount(labels) > 1))
@@ -123,7 +126,7 @@ def test_columns_read_together_are_what_each_gives_alone(order, rng):
         1e90 * gaps,
     ]
     frame = pd.DataFrame(dict(zip("vwxyz", columns, strict=True)))
-    features = learn_features(frame)
+    features = CodedTable(frame, [0, 1] * 10, keep=frame).features
     alone = [np.nan_to_num(each.read(frame[each.name]), nan=each.fill) for each in features]
     values, blanks = read_with_blanks(features, frame.iloc[:, order])
     np.testing.assert_array_equal(values, alone)

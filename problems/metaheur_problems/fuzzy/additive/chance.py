@@ -1,7 +1,7 @@
 """What a condition must earn to stand out from all those that could fit the labels by chance.
 
 The best of m useless conditions saves about log(m) nats. So each source of terms, such as a column,
-is judged by itself first, and a term pays for the sources that seem useless, as far as its own does.
+is first judged alone. A term pays for the sources that seem useless, as far as its own is one.
 """
 
 import numpy as np
@@ -17,7 +17,7 @@ _TRIES, _GROWTH = 10, 1.5
 
 
 def chance_costs(vocabulary: Vocabulary, members: Floats) -> Floats:
-    """Each term's cost in nats. `members`, of shape `(classes, rows)`, is how much each row counts."""
+    """Each term's cost in nats. `members` is how much each row counts, by class and row."""
     sources = vocabulary.sources
     inside = np.array([members @ (degrees > 0.5) for degrees in vocabulary.degrees], dtype=float)
     logs = _log_bayes_factors(inside.reshape(-1, len(members)), members.sum(axis=1, dtype=float))
