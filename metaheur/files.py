@@ -7,6 +7,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TypeAlias
 
+from metaheur.engine.signals import catching_signals
+
 FilePath: TypeAlias = str | os.PathLike[str]
 
 
@@ -30,10 +32,16 @@ def check_writable(path: FilePath, *inputs: FilePath | None) -> Path:
 
 @contextmanager
 def replacing(path: FilePath) -> Iterator[Path]:
-    """A draft to write, which takes the place of `path` unless the block raises."""
+    """A draft to write, which takes the place of `path` unless the block raises.
+
+    SIGTERM removes the draft before it ends the program.
+    """
     target = check_writable(path)
     # A file in a temporary folder gets the usual permissions, which a temporary file would not.
-    with tempfile.TemporaryDirectory(dir=target.parent, prefix=".writing-") as folder:
+    with (
+        catching_signals(owns_children=False),
+        tempfile.TemporaryDirectory(dir=target.parent, prefix=".writing-") as folder,
+    ):
         draft = Path(folder, target.name)
         yield draft
         with draft.open("r+b") as file:

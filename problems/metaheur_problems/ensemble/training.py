@@ -1,12 +1,17 @@
 """Training an ensemble's members, which are scikit-learn's estimators."""
 
 import math
+import os
+import threading
+import time
 import warnings
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from copy import copy, deepcopy
 from typing import Any, TypeVar
 
 import numpy as np
+import psutil
 from joblib import Parallel, delayed
 from numpy.random import Generator
 from rich.console import Console
@@ -22,6 +27,7 @@ from metaheur_problems.ensemble.members import one_thread
 
 T = TypeVar("T")
 _EPOCHS, _FEWEST_STEPS = 10, 100
+_WATCH_SECONDS = 0.2
 
 
 def net(layers: Sequence[int], rows: int, penalty: float, activation: str) -> MLPClassifier:
@@ -74,10 +80,26 @@ def trained(estimator: Any, inputs: Floats, codes: Integers, rng: Generator) -> 
 def run_jobs(jobs: Sequence[Callable[[], T]], n_jobs: int | None, progress: bool) -> list[T]:
     """Each job's result, in order, from `n_jobs` processes."""
     console = Console(stderr=True)
-    results = Parallel(n_jobs, return_as="generator")(delayed(_on_one_thread)(job) for job in jobs)
+    parallel = Parallel(
+        n_jobs, return_as="generator", initializer=_end_with, initargs=(os.getpid(),)
+    )
+    results = parallel(delayed(_on_one_thread)(job) for job in jobs)
     if progress and (console.is_terminal or console.is_jupyter):
         results = track(results, "Training", len(jobs), console=console, transient=True)
     return list(results)
+
+
+def _end_with(parent: int) -> None:
+    """End this worker when its parent ends. joblib's outlive one that is killed."""
+
+    def watch() -> None:
+        with suppress(psutil.NoSuchProcess):
+            process = psutil.Process(parent)
+            while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
+                time.sleep(_WATCH_SECONDS)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
 
 
 def _on_one_thread(job: Callable[[], T]) -> T:
