@@ -6,6 +6,10 @@ import numpy as np
 
 from metaheur.arrays import Floats, Integers, Mask
 
+# The most objectives that moocore sorts, and the most whose hypervolume it measures.
+MAX_OBJECTIVES = 255
+MAX_HYPERVOLUME_OBJECTIVES = 31
+
 
 def nondominated(objectives: Floats) -> Mask:
     """Mark the rows that no row dominates; of equal rows, only the first."""

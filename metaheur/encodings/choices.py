@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 import copy
+from collections import deque
 from collections.abc import Iterable, Mapping
+from functools import partial
+from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -18,6 +21,7 @@ if TYPE_CHECKING:
 
 MAX_CHOICES = 1_000_000
 _CONTAINERS = (list, dict, set, bytearray, np.ndarray)
+_PLAIN = (str, int, float, type, ModuleType)
 
 
 class _Choices(Encoding):
@@ -121,6 +125,13 @@ class Categorical(_Choices):
         if not self.choices:
             raise ValueError("Categorical has no choices; give it at least one")
         checks.integer("the number of choices", len(self.choices), 1, MAX_CHOICES)
+        if (inner := _encoding_within([choices, self.choices])) is not None:
+            raise TypeError(
+                f"the choices of Categorical hold {inner!r}, which would reach the objective as it "
+                "is and never be searched. For conditional variables, put the choice and the "
+                "variables of every branch side by side, as in Space(kind=Categorical(['a', 'b']), "
+                "a=Space(...), b=Space(...)), and let the objective read only x[x['kind']]"
+            )
         super().__init__(len(self.choices), size, np.int64)
         self._table = np.fromiter(self.choices, dtype=object, count=len(self.choices))
         if {type(choice) for choice in self.choices} in ({bool}, {int}, {float}):
@@ -165,6 +176,38 @@ class Categorical(_Choices):
             raise ValueError(f"{checks.brief(value)} is not a choice; {hint}")
         # True, 1 and 1.0 are equal, and may be three different choices.
         return max(matches, key=lambda index: type(self.choices[index]) is type(value))
+
+
+def _encoding_within(value: Any) -> Any:
+    """An encoding at any depth of containers and objects' attributes, or None."""
+    pending, seen = [value], {}
+    while pending:
+        each = pending.pop()
+        if _is_encoding(each):
+            return each
+        if not isinstance(each, _PLAIN) and id(each) not in seen:
+            seen[id(each)] = each
+            pending.extend(_parts(each))
+    return None
+
+
+def _parts(value: Any) -> Iterable[Any]:
+    if isinstance(value, Mapping):
+        return [*value, *value.values()]
+    if isinstance(value, list | tuple | set | frozenset | deque):
+        return value
+    if isinstance(value, np.ndarray):
+        return value.flat if value.dtype == object else ()
+    if isinstance(value, partial):
+        return value.args, value.keywords
+    # An object's private attributes are its own affair, as is a problem's encoding.
+    names = [*getattr(value, "__dict__", ()), *getattr(type(value), "__slots__", ())]
+    public = {name: getattr(value, name, None) for name in names if not name.startswith("_")}
+    return () if _is_encoding(public.get("encoding")) else public.values()
+
+
+def _is_encoding(value: Any) -> bool:
+    return all(hasattr(type(value), name) for name in ("sample", "perturb", "decode"))
 
 
 def _editable(choice: Any) -> bool:

@@ -1,5 +1,6 @@
 """Checking the numbers that an objective or a constraint returns."""
 
+from collections.abc import Sequence
 from numbers import Number
 from typing import Any
 
@@ -64,9 +65,11 @@ def _floats(returned: Any, source: str) -> Floats | None:
     """A float copy, or None where NumPy would invent one: of text, None or complex numbers."""
     try:
         values = np.asanyarray(returned)
-        if values.dtype.kind == "b" and "constraint" in source:
+        # Among numbers, NumPy has made 1 of True, which would read as a violation.
+        if "constraint" in source and _holds_bool(returned):
             raise BadReturnError(
-                f"{source} returned True or False; expected a number that is <= 0 when it is met"
+                f"{source} returned True or False; expected a number that is <= 0 when it is met, "
+                "such as 1 - x for x >= 1"
             )
         if values.dtype.kind not in "biuf" and not (
             values.dtype.kind == "O" and all(isinstance(each, Number) for each in values.flat)
@@ -81,9 +84,20 @@ def _floats(returned: Any, source: str) -> Floats | None:
     return values if type(values) is np.ndarray else np.asarray(np.ma.filled(values, np.nan))
 
 
+def _holds_bool(returned: Any) -> bool:
+    if isinstance(returned, float):
+        return False
+    if isinstance(returned, Sequence) and not isinstance(returned, str):
+        return any(map(_holds_bool, returned))
+    values = np.asarray(returned)
+    if values.dtype.kind == "O" and values.ndim:
+        return any(map(_holds_bool, values.flat))
+    return values.dtype.kind == "b"
+
+
 def _hint(returned: Any, source: str, width: int) -> str:
     if returned is None:
         return " (is a return statement missing?)"
-    return f" (for several objectives, pass objectives={width})" * (
-        width > 1 and source == "the objective"
-    )
+    if width > 1 and source == "the objective":
+        return f" (for several objectives, pass objectives={width})"
+    return ""

@@ -12,6 +12,7 @@ from metaheur import checks, registry
 from metaheur.arrays import Genomes, draw_seed
 from metaheur.encodings.interface import Encoding, candidates, example
 from metaheur.evaluation import Direction, Problem
+from metaheur.pareto import MAX_OBJECTIVES
 from metaheur.result import Result
 
 if TYPE_CHECKING:
@@ -148,6 +149,7 @@ def read_directions(directions: Iterable[str]) -> tuple[Direction, ...]:
     known = {each.value: each for each in Direction}
     if isinstance(directions, str) or not (names := tuple(directions)):
         raise ValueError(f"directions must be a tuple, one for each objective, not {directions!r}")
+    checks.integer("the number of objectives", len(names), 1, MAX_OBJECTIVES)
     return tuple(checks.choice("direction", name, known) for name in names)
 
 
