@@ -88,8 +88,11 @@ class Problem(Protocol):
     - `start`: starting points to use when the user gives none.
     - `constraints`: how many constraints it returns.
     - `deterministic`: true if a genome always scores the same, which turns the cache on.
+    - `instance_from_seed`: true if `context.seed` chooses the instance that a run solves. A study
+      then compares only runs that have the same seed.
     - `batch_size`: the most rows to evaluate in one call. A slow problem sets it low, so that
       the engine can stop on time and keep what has finished.
+    - `original`: the object of another library that it adapts, which becomes `Task.original`.
     - `describe(result)`: a `Report`, which the command line prints.
     - `journal_identity`: the data and options that decide its scores, by which a journal
       recognises it. By default, all of its attributes.

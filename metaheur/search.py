@@ -34,6 +34,8 @@ class Task:
         starts: the user's starting points as genomes, best first, or None.
         progress: the share of the budget (or, with none, of the time) spent, from 0 to 1.
         batch: how many evaluations can run at once. Yield at least so many, where that is of use.
+        original: for a problem from another library, that library's object. It is there for the
+            library's own operators to read, and never to be evaluated.
     """
 
     encoding: Encoding
@@ -44,6 +46,7 @@ class Task:
     progress: float = 0.0
     batch: int = 1
     notes: list[str] = attrs.Factory(list)
+    original: Any = None
 
     def note(self, text: str) -> None:
         """Tell the user something about the search, once. It appears in `Result.notes`."""

@@ -88,6 +88,62 @@ def test_constraints_steer_the_search(name):
     assert np.median(objective.values[-200:]) <= 5
 
 
+LINE = tools.uniform_reference_points(2, 19)
+
+
+@pytest.mark.parametrize(
+    "select",
+    [
+        tools.selNSGA2,
+        partial(tools.selNSGA2, nd="log"),
+        partial(tools.selNSGA3, ref_points=LINE),
+        tools.selNSGA3WithMemory(LINE),
+        tools.selSPEA2,
+        tools.selLexicase,
+        partial(tools.selEpsilonLexicase, epsilon=0.1),
+        tools.selAutomaticEpsilonLexicase,
+        lambda members, k: sorted(members, key=lambda each: -sum(each.fitness.values))[:k],
+    ],
+)
+def test_every_selection_heeds_constraints_that_the_objectives_pull_against(select):
+    objective = Counted(lambda x: (x[0] + x[1], 1 - x[0] + x[1] + x[2]))
+    scheme = mh.optimizer("deap:mu-plus-lambda", select=select, population=20)
+    options = {"objectives": 2, "constraints": lambda x: 0.9 - x[1], "budget": 600, "seed": 0}
+    mh.minimize(objective, mh.Real(0, 1, 3), scheme, **options)
+    assert np.mean([x[1] >= 0.9 for x in objective.seen[-200:]]) > 0.7
+
+
+def by_shares(members, k):
+    return random.choices(members, [each.fitness.values[0] for each in members], k=k)
+
+
+@pytest.mark.parametrize(
+    "select", [tools.selRoulette, tools.selStochasticUniversalSampling, by_shares]
+)
+@pytest.mark.parametrize(
+    ("run", "objective", "constraints"),
+    [
+        (mh.minimize, sum, None),
+        (mh.minimize, lambda x: x.sum() - 15, None),
+        (mh.maximize, lambda x: -100 - x.sum(), None),
+        (mh.maximize, lambda x: np.nan if x[0] else 30 - x.sum(), None),
+        (mh.maximize, lambda x: 1 + x.sum(), lambda x: x.sum() - 4),
+    ],
+)
+def test_a_roulette_favours_the_better_whatever_the_values(select, run, objective, constraints):
+    counted, scheme = Counted(objective), mh.optimizer("deap:ga", select=select, population=40)
+    run(counted, BITS, scheme, constraints=constraints, budget=1000, seed=0)
+    assert np.mean(counted.seen[-100:]) < 0.35  # Chance sets half of the bits.
+
+
+def test_a_selections_memory_belongs_to_one_run():
+    select = tools.selNSGA3WithMemory(LINE)
+    scheme = mh.optimizer("deap:mu-plus-lambda", select=select, population=20)
+    first, second = (mh.optimize("pymoo:zdt1", scheme, budget=300, seed=0) for _ in range(2))
+    np.testing.assert_array_equal(first.front.values, second.front.values)
+    assert select.extreme_points is None
+
+
 def test_the_objective_draws_from_the_users_own_global_stream():
     drawn = []
     random.seed(3)

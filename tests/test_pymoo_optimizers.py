@@ -18,8 +18,11 @@ from pymoo.algorithms.soo.nonconvex.de import DE
 from pymoo.algorithms.soo.nonconvex.ga import GA
 from pymoo.algorithms.soo.nonconvex.pattern import PatternSearch
 from pymoo.algorithms.soo.nonconvex.pso import PSO
-from pymoo.core.mixed import MixedVariableGA
+from pymoo.core.mixed import MixedVariableDuplicateElimination, MixedVariableGA, MixedVariableMating
 from pymoo.core.mutation import Mutation
+from pymoo.core.problem import ElementwiseProblem
+from pymoo.core.repair import Repair
+from pymoo.core.variable import Choice, Real
 from pymoo.operators.crossover.ox import OrderCrossover
 from pymoo.operators.crossover.pntx import TwoPointCrossover
 from pymoo.operators.crossover.sbx import SBX
@@ -28,11 +31,15 @@ from pymoo.operators.mutation.inversion import InversionMutation
 from pymoo.operators.mutation.pm import PM
 from pymoo.operators.repair.rounding import RoundingRepair
 from pymoo.operators.sampling import rnd
+from pymoo.operators.selection.rnd import RandomSelection
 from pymoo.optimize import minimize
 from pymoo.problems import get_problem
 from pymoo.problems.functional import FunctionalProblem
 from pymoo.problems.single.knapsack import create_random_knapsack_problem
 from pymoo.problems.single.traveling_salesman import create_random_tsp_problem
+from pymoo.termination.default import DefaultSingleObjectiveTermination
+from pymoo.termination.ftol import SingleObjectiveSpaceTermination
+from pymoo.termination.robust import RobustTermination
 from pymoo.util.ref_dirs import get_reference_directions
 
 import metaheur as mh
@@ -170,6 +177,99 @@ def test_the_budget_is_exact_unless_the_algorithm_was_given_its_own_end():
     assert (result.evaluations, result.stop_reason) == (30, "converged")
 
 
+def ending(algorithm, termination):
+    algorithm.termination = termination
+    return algorithm
+
+
+@pytest.mark.parametrize(
+    "algorithm",
+    [
+        PSO(10, termination=DefaultSingleObjectiveTermination(n_max_gen=5)),
+        PSO(10, termination=DefaultSingleObjectiveTermination()),
+        ending(GA(10), DefaultSingleObjectiveTermination(n_max_evals=70)),
+        ending(DE(10), DefaultSingleObjectiveTermination(period=3)),
+        ending(DE(10), RobustTermination(SingleObjectiveSpaceTermination(0.1), period=4)),
+    ],
+)
+def test_a_termination_of_the_users_ends_the_run_where_it_ends_pymoos(algorithm):
+    problem = get_problem("sphere", n_var=2)
+    own = minimize(problem, algorithm, seed=0).algorithm.evaluator.n_eval
+    result = mh.optimize(problem, algorithm, budget=5000, seed=0)
+    assert (result.evaluations, result.stop_reason) == (own, "converged")
+
+
+@pytest.mark.parametrize("algorithm", [GA(5), DE(5), PSO(5), NSGA2(5), PatternSearch()])
+def test_a_termination_that_pymoo_supplied_leaves_the_end_to_the_budget(algorithm):
+    assert mh.minimize(lambda x: 0, BOX, algorithm, budget=400, seed=0).evaluations == 400
+
+
+class Cap(Repair):
+    def _do(self, problem, X, **_):
+        return np.minimum(X, problem.cap + problem.data.get("slack", 0))
+
+
+class Shrink(Mutation):
+    def _do(self, problem, X, **_):
+        return problem.shrunk(X)
+
+
+class Capped(FunctionalProblem):
+    cap = 0.4
+
+    def __init__(self, xl=0):
+        super().__init__(3, lambda x: -x.sum(), xl=xl, xu=2, slack=0.1)
+
+    def shrunk(self, X):
+        return self.cap * X
+
+
+@pytest.mark.parametrize("algorithm", [GA(10, repair=Cap()), GA(10, mutation=Shrink())])
+def test_an_operator_reads_its_problems_attributes_as_in_pymoo(algorithm):
+    own = evaluated(Capped(), lambda p: minimize(p, algorithm, ("n_eval", 50), seed=0))[:50]
+    ours = evaluated(Capped(), lambda p: mh.optimize(p, algorithm, budget=50, seed=0))
+    np.testing.assert_array_equal(ours, own)
+
+
+def test_an_operator_is_never_given_the_problems_attributes_beside_points_of_the_cube():
+    class BelowCap(RandomSelection):
+        def _do(self, problem, pop, *counts, **options):
+            assert problem.cap
+            return super()._do(problem, pop, *counts, **options)
+
+    with pytest.raises(ValueError, match=r"reads the problem's 'cap'.*unit cube"):
+        mh.optimize(Capped(xl=np.array([0, 0, 2])), GA(10, selection=BelowCap()), budget=50)
+
+
+@pytest.mark.parametrize("encoding", [mh.Real([0, 5], [90, 5]), mh.Real(1, 90, 2, log=True)])
+def test_an_operator_of_the_users_works_in_the_variables_units(encoding):
+    class Seven(Mutation):
+        def _do(self, problem, X, **_):
+            return np.column_stack([np.full(len(X), 7.0), X[:, 1]])
+
+    result = mh.minimize(lambda x: abs(x[0] - 7), encoding, GA(9, mutation=Seven()), budget=30)
+    assert result.value == 0
+
+
+def test_a_repair_of_mixed_variables_sees_the_problems_own_choices():
+    class Beam(ElementwiseProblem):
+        def _evaluate(self, x, out):
+            out["F"] = -x["width"] - (x["kind"] == "steel")
+
+    class NarrowSteel(Repair):
+        def _do(self, problem, X, **_):
+            return np.array([x | {"width": 0.5} if x["kind"] == "steel" else x for x in X])
+
+    variables = {"kind": Choice(options=["wood", "steel", 3]), "width": Real(bounds=(0, 1))}
+    mating = MixedVariableMating(
+        repair=NarrowSteel(), eliminate_duplicates=MixedVariableDuplicateElimination()
+    )
+    algorithm = MixedVariableGA(10, mating=mating, repair=NarrowSteel())
+    start = {"kind": 3, "width": 0.1}
+    result = mh.optimize(Beam(vars=variables), algorithm, budget=100, seed=0, start=start)
+    assert result.x == {"kind": "steel", "width": 0.5}
+
+
 def test_a_ga_ends_when_it_has_used_up_the_space():
     result = mh.maximize(sum, mh.Binary(3), "pymoo:ga", budget=99, seed=0)
     assert (result.evaluations, result.stop_reason) == (8, "converged")
@@ -197,6 +297,7 @@ def test_an_option_reaches_pymoo():
         (lambda: "pymoo:pso", {"objectives": 2}, "one objective, not 2"),
         (lambda: "pymoo:nsga3", {}, "several objectives"),
         (lambda: "pymoo:moead", {"objectives": 2, "constraints": sum}, "constraints"),
+        (lambda: "pymoo:sms-emoa", {"objectives": 32}, "at most 31 objectives"),
         (lambda: NSGA3(LINE), {"objectives": 3}, "2 != 3"),
         (lambda: MOPSO_CD(), {"objectives": 2}, "evaluates on its own"),
         (lambda: GA(seed=1), {}, "give the seed to the run"),

@@ -31,6 +31,7 @@ def open_run(
         settings: Settings, budget: int | None, known: Population | None = None, restarts: int = 0
     ) -> Proposer:
         task = Task(encoding, len(directions), constraints, budget, batch=settings.batch)
+        task.original = getattr(problem, "original", None)
         rng = np.random.default_rng([settings.seed, restarts] if restarts else settings.seed)
         return Proposer(optimizer, task, rng, settings.cache, settings.starts, known)
 

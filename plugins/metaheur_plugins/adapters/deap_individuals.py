@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from deap import base, tools
+from scipy import stats
 
 from metaheur import Binary, Permutation, Real, Scores
 from metaheur.arrays import Genomes
@@ -16,29 +17,13 @@ _ETA = 20.0
 
 
 class Fitness(base.Fitness):  # type: ignore[misc]
-    """Higher values are better, but a smaller violation comes first."""
+    """Higher values are better. `present` makes them from the scores, before each selection."""
 
-    violation = 0.0
+    objectives: list[float]
+    violation: float
 
     def __init__(self, objectives: int) -> None:
         self.weights = (1.0,) * objectives
-
-    def dominates(self, other: "Fitness", obj: slice = slice(None)) -> bool:
-        if self.violation != other.violation:
-            return self.violation < other.violation
-        return bool(super().dominates(other, obj))
-
-    def __lt__(self, other: "Fitness") -> bool:
-        return (other.violation, self.wvalues) < (self.violation, other.wvalues)
-
-    def __le__(self, other: "Fitness") -> bool:
-        return not other < self
-
-    def __eq__(self, other: Any) -> bool:
-        return (self.violation, self.wvalues) == (other.violation, other.wvalues)
-
-    def __hash__(self) -> int:
-        return hash(self.wvalues)
 
     def __deepcopy__(self, memo: Any) -> "Fitness":
         twin = Fitness(0)
@@ -77,7 +62,27 @@ def assign(scored: Sequence[Individual], scores: Scores) -> None:
     for individual, values, violation in zip(
         scored, (-objectives).tolist(), violations, strict=True
     ):
-        individual.fitness.values, individual.fitness.violation = values, violation
+        fitness = individual.fitness
+        fitness.values, fitness.objectives, fitness.violation = values, values, violation
+
+
+def present(members: Sequence[Individual], positive: bool) -> None:
+    """Put all that decides a selection into the fitness values, since many read nothing else.
+
+    A member's values lie below those of every member with a smaller violation (Deb, 2000).
+
+    Args:
+        positive: the selection takes values for shares, as a roulette does. Where they cannot be
+            that, it gets their ranks.
+    """
+    values = np.array([each.fitness.objectives for each in members])
+    levels = np.unique([each.fitness.violation for each in members], return_inverse=True)[1]
+    if levels.any():
+        values -= levels[:, None] * (3 * np.abs(values).max(axis=0) + 1)
+    if positive and ((values < 0).any() or not values.any(axis=0).all()):
+        values = stats.rankdata(values, axis=0)
+    for member, row in zip(members, values.tolist(), strict=True):
+        member.fitness.values = row
 
 
 def usual_operators(view: Cube | Native) -> tuple[Callable[..., Any], Callable[..., Any]]:

@@ -18,6 +18,7 @@ from metaheur_plugins.adapters.deap_individuals import (
     Individual,
     assign,
     individuals,
+    present,
     settle,
     usual_operators,
 )
@@ -62,8 +63,11 @@ class _Scheme(ABC):
         toolbox = SimpleNamespace(
             **{"mate": mate, "mutate": mutate, "select": select, "clone": clone} | given
         )
+        toolbox.positive = "select" in given and _needs_positive_values(toolbox.select, view, task)
         if given:
-            _rehearse(toolbox, view, task)
+            _rehearse(copy.copy(toolbox), view, task)
+        # A selection may have a memory, which no other run and no rehearsal may share.
+        toolbox.select = copy.deepcopy(toolbox.select)
         return self._evolve(toolbox, view, task, rng)
 
     def _evolve(self, toolbox: Any, view: Cube | Native, task: Task, rng: Generator) -> Search:
@@ -180,13 +184,26 @@ def from_toolbox(toolbox: Any, /, **options: Any) -> Simple:
 
 
 def _select(toolbox: Any, members: Members, count: int) -> Members:
+    present(members, toolbox.positive)
     chosen = list(toolbox.select(members, count))
     if len(chosen) != count:
-        raise ValueError(
-            f"select chose {len(chosen)} individuals, not {count}; "
-            "a roulette needs positive values that are maximized"
-        )
+        raise ValueError(f"select chose {len(chosen)} individuals, not {count}")
     return chosen
+
+
+def _needs_positive_values(select: Operator, view: Cube | Native, task: Task) -> bool:
+    """Whether the selection fails on values of 0 or below, as any kind of roulette does."""
+    rng = np.random.default_rng(0)
+    members = individuals(view, task.encoding.sample(2 * _REHEARSED_PAIRS, rng), task.objectives)
+    for loss in (0.0, 1.0):
+        assign(members, Scores(np.full((len(members), task.objectives), loss)))
+        try:
+            with PrivateStreams(rng).installed(), np.errstate(all="ignore"):
+                if len(copy.deepcopy(select)(members, len(members))) < len(members):
+                    return True
+        except Exception:
+            return True
+    return False
 
 
 def _rehearse(toolbox: Any, view: Cube | Native, task: Task) -> None:
@@ -195,6 +212,7 @@ def _rehearse(toolbox: Any, view: Cube | Native, task: Task) -> None:
     members = individuals(view, task.encoding.sample(2 * _REHEARSED_PAIRS, rng), task.objectives)
     assign(members, Scores(-rng.random((len(members), task.objectives))))
     try:
+        toolbox.select = copy.deepcopy(toolbox.select)
         with PrivateStreams(rng).installed():
             parents = _select(toolbox, members, len(members))
             settle(view, algorithms.varAnd(parents, toolbox, 1, 1))

@@ -18,15 +18,23 @@ from pymoo.core.callback import Callback
 from pymoo.core.individual import Individual
 from pymoo.core.population import Population
 from pymoo.core.problem import Problem
-from pymoo.termination.default import DefaultTermination
+from pymoo.core.termination import Termination
+from pymoo.termination.default import (
+    DefaultMultiObjectiveTermination,
+    DefaultSingleObjectiveTermination,
+)
+from pymoo.termination.ftol import SingleObjectiveSpaceTermination
 from pymoo.termination.max_eval import MaximumFunctionCallTermination
 from pymoo.termination.robust import RobustTermination
+from pymoo.util.sliding_window import SlidingWindow
 
 from metaheur import Scores, Search, Task
 from metaheur.arrays import Floats, Genomes
+from metaheur.pareto import MAX_HYPERVOLUME_OBJECTIVES
 from metaheur_plugins.adapters.finite_scores import finite
 from metaheur_plugins.adapters.global_random import LOCK, PrivateStreams
 from metaheur_plugins.adapters.pymoo_variables import Mixed, View, fit
+from metaheur_plugins.adapters.views import Cube
 
 _REHEARSED_BATCHES = 3
 
@@ -94,15 +102,18 @@ class _Run:
     def __init__(self, algorithm: Any, task: Task, rng: Generator, customized: bool) -> None:
         if task.objectives > 1 and _home(algorithm).startswith("pymoo.algorithms.soo."):
             raise ValueError(f"it takes one objective, not {task.objectives}; try 'pymoo:nsga2'")
+        if task.objectives > MAX_HYPERVOLUME_OBJECTIVES and _home(algorithm).endswith(".sms"):
+            raise ValueError(
+                f"its hypervolumes take at most {MAX_HYPERVOLUME_OBJECTIVES} objectives"
+            )
         self._algorithm = algorithm
-        self._view = fit(algorithm, task.encoding)
+        self._view = fit(algorithm, task.encoding, task.original)
         self._problem = _Answered(self._view, task)
         self._asked: Any = None
         # `rng` is left to the algorithm alone, so that the run is pymoo's own from that seed.
         (self._spare,) = rng.spawn(1)
         self._streams = PrivateStreams(self._spare).installed if customized else nullcontext
-        stop = algorithm.termination
-        self._ends_itself = not isinstance(stop, DefaultTermination | RobustTermination | None)
+        self._ends_itself = not _has_default_termination(algorithm)
         if not self._ends_itself:
             algorithm.termination = _Progress(task)
         with self._isolated():
@@ -179,7 +190,13 @@ def _seeded_fallback(rng: Generator) -> Iterator[None]:
 
 
 class _Answered(Problem):  # type: ignore[misc]
-    """What the algorithm takes for its problem. It repeats the scores that the engine gave."""
+    """What the algorithm takes for its problem. It repeats the scores that the engine gave.
+
+    Operators may read the other attributes of the user's pymoo problem through it.
+    """
+
+    _original: Any = None
+    _in_cube = False
 
     def __init__(self, view: View, task: Task) -> None:
         shape: dict[str, Any] = {"n_obj": task.objectives, "n_ieq_constr": task.constraints}
@@ -188,6 +205,22 @@ class _Answered(Problem):  # type: ignore[misc]
         else:
             super().__init__(n_var=len(view.low), xl=view.low, xu=view.high, **shape)
         self.answer: tuple[Floats, Floats] | None = None
+        self.cache: dict[str, Any] = {}  # Or pymoo would write to the original's.
+        self._in_cube = isinstance(view, Cube)
+        if isinstance(task.original, Problem):
+            self._original = task.original
+            if not self._in_cube:
+                self.data, self.vtype = task.original.data, task.original.vtype
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("__") or self._original is None or not hasattr(self._original, name):
+            raise AttributeError(f"the problem has no attribute {name!r}")
+        if self._in_cube:
+            raise AttributeError(
+                f"an operator reads the problem's {name!r}, but would get points of the unit cube "
+                "and not the problem's variables; give the algorithm a sampling of your own"
+            )
+        return getattr(self._original, name)
 
     def _evaluate(self, variables: Any, out: dict[str, Any], *_: Any, **__: Any) -> None:
         if self.answer is None:
@@ -204,6 +237,32 @@ class _Progress(MaximumFunctionCallTermination):  # type: ignore[misc]
 
     def _update(self, algorithm: Any) -> float:
         return min(self._task.progress, 1 - 1e-9)
+
+
+def _has_default_termination(algorithm: Any) -> bool:
+    """Whether it has none, or just the one that pymoo's constructor gave it."""
+    if algorithm.termination is None:
+        return True
+    # pymoo keeps no record of where a termination came from.
+    constructors = (
+        vars(base)["__init__"]
+        for base in type(algorithm).__mro__
+        if base.__module__.startswith("pymoo.algorithms.") and "__init__" in vars(base)
+    )
+    defaults = (
+        DefaultSingleObjectiveTermination(),
+        DefaultMultiObjectiveTermination(),
+        RobustTermination(SingleObjectiveSpaceTermination(tol=1e-8), period=10),  # LocalSearch's
+    )
+    sets_one = any("termination" in each.__code__.co_names for each in constructors)
+    return sets_one and _criteria(algorithm.termination) in map(_criteria, defaults)
+
+
+def _criteria(value: Any) -> Any:
+    """A termination's kinds and settings, in a form that can be compared."""
+    if isinstance(value, Termination | SlidingWindow):
+        return type(value), {name: _criteria(each) for name, each in vars(value).items()}
+    return list(map(_criteria, value)) if isinstance(value, list) else repr(value)
 
 
 def _copy(algorithm: Any, task: Task) -> Any:

@@ -1,6 +1,7 @@
 """Choosing the variables that a pymoo algorithm sees, and pymoo's operators for them."""
 
 import inspect
+import itertools
 from collections.abc import Iterator
 from typing import Any, TypeAlias
 
@@ -50,14 +51,44 @@ class Mixed:
         return np.array([[row[name] for name in self.declared] for row in variables], self._dtype)
 
 
+class MixedWithChoices(Mixed):
+    """For a pymoo problem's own variables, whose operators expect each choice as itself."""
+
+    def __init__(self, encoding: Space) -> None:
+        self.encoding, self._numbered = encoding, Mixed(encoding)
+        self._choices = {
+            name: each for name, each in encoding.variables.items() if isinstance(each, Categorical)
+        }
+        # From a list, NumPy would draw 1 beside "a" as "1".
+        self.declared = self._numbered.declared | {
+            name: variable.Choice(options=np.fromiter(each.choices, object))
+            for name, each in self._choices.items()
+        }
+
+    def variables(self, genomes: Genomes) -> Genomes:
+        rows = self._numbered.variables(genomes)
+        for row, (name, choice) in itertools.product(rows, self._choices.items()):
+            row[name] = choice.choices[row[name]]
+        return rows
+
+    def genomes(self, variables: Any) -> Genomes:
+        rows = [dict(row) for row in variables]
+        for row, (name, choice) in itertools.product(rows, self._choices.items()):
+            (row[name],) = choice.encode(row[name])
+        return self._numbered.genomes(rows)
+
+
 View: TypeAlias = Cube | Native | Mixed
 
 
-def fit(algorithm: Any, encoding: Encoding) -> View:
+def fit(algorithm: Any, encoding: Encoding, original: Any = None) -> View:
     """The view that suits `algorithm`, whose default operators give way to the encoding's."""
     mating = getattr(algorithm, "mating", None)
     if isinstance(mating, MixedVariableMating):
-        return Mixed(encoding)
+        mixed, declared = Mixed(encoding), getattr(original, "vars", None) or {}
+        if isinstance(encoding, Space) and declared.keys() == mixed.declared.keys():
+            return MixedWithChoices(encoding)
+        return mixed
     if not isinstance(encoding, Native.KINDS):
         return Cube(encoding)
 
@@ -77,9 +108,10 @@ def fit(algorithm: Any, encoding: Encoding) -> View:
                 setattr(holders[role], role, standard[role])
             return Native(encoding)
 
-    # A repair, or a first population of the user's, speaks of the variables themselves.
+    # A repair, and a first population or operator of the user's, speak of the variables themselves.
     repaired = type(getattr(algorithm, "repair", NoRepair())) is not NoRepair
-    if repaired or not (chosen["sampling"] is None or _for_reals(chosen["sampling"])):
+    own = any(map(_users_own, (chosen["crossover"], chosen["mutation"])))
+    if repaired or own or not (chosen["sampling"] is None or _for_reals(chosen["sampling"])):
         return Native(encoding)
     # PSO and others divide by each variable's range, and pymoo's tolerances are absolute.
     plain = (
@@ -111,6 +143,13 @@ def _for_reals(operator: Any) -> bool:
     # pymoo's integer sampling is a subclass of its float sampling.
     stock = isinstance(operator, _FOR_REALS) or type(operator) is rnd.FloatRandomSampling
     return stock and operator.repair is None
+
+
+def _users_own(operator: Any) -> bool:
+    if operator is None:
+        return False
+    repaired = getattr(operator, "repair", None) is not None
+    return repaired or not type(operator).__module__.startswith("pymoo.")
 
 
 def _default(kind: type, role: str) -> Any:
