@@ -75,8 +75,8 @@ def test_the_winner_is_the_better_one_whichever_way_the_objective_improves(maxim
     ("optimizers", "seeds", "says"),
     [
         ({"a": "ga", "b": "ga", "c": "ga"}, 10, "No winner"),
-        (["random", "cmaes"], 5, "at least 6 seeds"),
-        (["random", "cmaes"], 1, "at least 6 seeds"),
+        (["random", "cmaes"], 3, "at least 4 seeds"),
+        (["random", "cmaes"], 1, "at least 4 seeds"),
         ([Fixed(0.5), Fixed(0.5 + 1e-15)], 10, "No winner"),
     ],
 )
@@ -86,14 +86,61 @@ def test_no_winner_is_named_on_ties_few_seeds_or_rounding_error(optimizers, seed
     assert says in study.verdict
 
 
-def test_an_overall_winner_must_win_every_problem_or_enough_of_them():
+def test_runs_that_all_beat_the_others_make_a_winner():
+    study = mh.compare(["rastrigin", "tsp"], ["auto", "ga", "random"], budget=400, seeds=6)
+    assert study.winner == study.ranking("tsp").winner == "auto"
+    assert "on the 2 problems taken together. 2 problems are too few" in study.verdict
+    assert not study.general_pairs()["significant"].any()
+    assert study.friedman()[["problem", "trials"]].to_numpy().tolist() == [["all", 2]]
+
+
+def test_the_verdict_tells_these_problems_from_single_ones_and_from_problems_in_general():
     near, far = problem(), problem(lambda points: bowl(-points))
     optimizers = {"plus": Fixed(0.3), "minus": Fixed(-0.3)}
-    assert mh.compare([near, near], optimizers, seeds=6).winner == "plus"
-    split = mh.compare({"a": near, "b": near, "c": far}, optimizers, seeds=6)
+    split = mh.compare({"a": near, "b": far}, optimizers, seeds=6)
     assert split.winner is None
-    assert "plus is ahead of every other on a and b" in split.verdict
-    assert mh.compare([near] * 9 + [far], optimizers, seeds=1).winner == "plus"
+    assert "plus is ahead of every other on a. minus is ahead of every other on b." in split.verdict
+    most = mh.compare({"a": near, "b": near, "c": far}, optimizers, seeds=6)
+    assert most.winner == "plus"
+    assert "minus beats it on c. 3 problems are too few" in most.verdict
+    many = mh.compare([near] * 9 + [far], optimizers, seeds=3)
+    assert many.winner == "plus"
+    assert "in general, plus is ahead of every other" in many.verdict
+    assert many.general_ranks()["beats"].tolist() == ["minus", ""]
+    lucky = mh.compare([near] * 9, optimizers, seeds=1)
+    assert lucky.winner is None
+    assert "several together 3, and this study has 1" in lucky.verdict
+
+
+class Instances:
+    """Its instances differ far more than the optimizers do."""
+
+    encoding, directions, budget = BOX, ("minimize",), 1
+
+    def __init__(self, declared):
+        self.instance_from_seed = declared
+
+    def evaluate(self, points, context):
+        return mh.Evaluation(bowl(points) + 100 * context.seed)
+
+
+@pytest.mark.parametrize(("declared", "winner"), [(True, "near"), (False, None)])
+def test_runs_are_paired_only_where_the_seed_chooses_the_instance(declared, winner, journal):
+    optimizers = {"far": Fixed(0.9), "near": Fixed(0.3)}
+    study = mh.compare([Instances(declared)], optimizers, seeds=8, journal=journal)
+    assert study.winner == mh.read_study(journal).winner == winner
+
+
+def test_too_many_objectives_for_a_hypervolume_are_refused_before_the_first_run():
+    calls = []
+
+    def wide(count):
+        return problem(lambda x: calls.append(x) or x[:, :1] * np.arange(count), objectives=count)
+
+    with pytest.raises(ValueError, match=r"has 32 objectives.*at most 31"):
+        mh.compare([wide(32)], [Fixed(0.1), Fixed(0.2)], seeds=1)
+    assert not calls
+    assert mh.compare([wide(31)], [Fixed(0.1), Fixed(0.2)], seeds=4).ranks()["beats"][0]
 
 
 def test_an_infeasible_run_ranks_behind_a_feasible_one_and_ahead_of_a_failed_one():
@@ -168,6 +215,8 @@ def test_the_results_do_not_depend_on_the_workers(kind):
         shared = mh.compare(*given, seeds=2, budget=200, workers=2)
     else:
         dask = {"processes": False, "protocol": "inproc://", "dashboard_address": None}
+        # With no address, the scheduler takes port 8787 all the same, and warns if it is in use.
+        dask["scheduler_kwargs"] = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
         with ThreadPoolExecutor(2) if kind == "threads" else Client(**dask) as workers:
             shared = mh.compare(*given, seeds=2, budget=200, workers=workers)
     pd.testing.assert_frame_equal(results(shared), results(alone))

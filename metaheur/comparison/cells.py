@@ -26,6 +26,8 @@ class Terms(NamedTuple):
     directions: tuple[str, ...]
     budget: int
     reference: tuple[float, ...] | None
+    paired: bool = False
+    """Whether the seed chooses the problem's instance."""
 
 
 class Plan(NamedTuple):

@@ -22,7 +22,7 @@ class Trials:
     """One problem's runs, on the seeds for which every optimizer has finished.
 
     Attributes:
-        cells: one row for each seed, and one column for each optimizer.
+        cells: one row for each of `seeds`, and one column for each optimizer.
         sign: what the measure is multiplied by, so that lower is better.
         losses: the measure times `sign`; infinite for a run that failed or stayed infeasible.
     """
@@ -32,7 +32,12 @@ class Trials:
         self.optimizers = list(plan.optimizers)
         rows = ([cells.get(Key(problem, o, seed)) for o in self.optimizers] for seed in plan.seeds)
         found = [[cell for cell in row if cell is not None] for row in rows]
-        self.cells = [row for row in found if len(row) == len(self.optimizers)]
+        whole = {
+            seed: row
+            for seed, row in zip(plan.seeds, found, strict=True)
+            if len(row) == len(self.optimizers)
+        }
+        self.seeds, self.cells = list(whole), list(whole.values())
         self.signs = signs_of(self.terms.directions)
         self.several = len(self.signs) > 1
         self.measure = "hypervolume" if self.several else "value"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from pathlib import Path
 
 import pandas as pd
@@ -10,12 +11,14 @@ from metaheur.comparison import read_study
 from metaheur.comparison.indicators import TARGETS, Trials
 from metaheur.comparison.statistics import Ranking
 from metaheur.comparison.study import Study
-from metaheur.comparison.verdict import failures
+from metaheur.comparison.verdict import failures, in_general
 from metaheur.journal.file import STUDY
 from metaheur.reports.page import Page
 from metaheur.reports.tables import spelled
 
 _MOST_DRAWN = 60
+_BARS = "A bar joins optimizers that are not shown to differ."
+_OF_RUNS = "meetings of a run of the first with a run of the second"
 
 
 def stored_page(path: Path) -> Page | None:
@@ -33,8 +36,9 @@ def study_page(study: Study) -> Page:
     judged = list(summary.loc[summary["mean_rank"].notna(), "problem"].unique())
     if judged:
         _ranking(page, study, len(judged))
-        if len(judged) > 1:
-            _pairs(page, pairs[pairs.index < len(study.ranking().pairs)])
+    if len(judged) > 1:
+        _pairs(page, pairs[pairs["problem"] == "all"], _OF_RUNS)
+        _in_general(page, study)
     if failed := failures(plan, study.cells):
         page.heading("Failed runs")
         page.items(failed)
@@ -49,7 +53,7 @@ def study_page(study: Study) -> Page:
             if trials.several:
                 drawn.append((study.plot_fronts(problem), "Each optimizer's median run."))
             elif len(judged) > 1:
-                drawn.append((study.plot_ranks(problem), "Mean ranks over the seeds."))
+                drawn.append((study.plot_ranks(problem), "Mean ranks of the runs."))
             page.figures(drawn)
         own = summary[summary["problem"] == problem].sort_values("mean_rank", kind="stable")
         own["seconds"] = [float(f"{each:.2g}") for each in own["seconds"]]
@@ -58,53 +62,75 @@ def study_page(study: Study) -> Page:
             _titled(own[columns + [n for n in ("failed", "infeasible") if own[n].any()]]),
             dict.fromkeys(("median", "Q1", "Q3"), trials.digits),
         )
-        _pairs(page, pairs[pairs["problem"] == problem].tail(len(ranking.pairs)))
+        _pairs(page, pairs[pairs["problem"] == problem], _OF_RUNS)
     _reproducing(page, study)
     return page
 
 
 def _ranking(page: Page, study: Study, problems: int) -> None:
-    ranking, over = study.ranking(), "problems" if problems > 1 else "seeds"
-    page.heading("Ranking")
-    page.table(_titled(study.ranks().replace({"beats": {"": "none"}})), 3)
+    ranking = study.ranking()
+    page.heading("Ranking on these problems" if problems > 1 else "Ranking")
+    _ranks(page, study.ranks())
     page.note(
-        f"Mean ranks over {ranking.trials} {over}. {_friedman(ranking)} One beats another "
-        f"if Wilcoxon's signed-rank test, with Holm's correction, gives p ≤ {study.plan.alpha:g}."
+        f"Mean ranks of the runs of {ranking.trials} seeds, each ranked within its problem. One "
+        f"beats another if the rank-sum test, with Holm's correction, gives p ≤ {ranking.level:g}."
     )
-    bars = "A bar joins optimizers that are not shown to differ."
     reached = (
         f"{TARGETS} targets for each problem, from a typical start to the best that any run found."
     )
-    page.figures([(study.plot_ranks(), bars), (study.plot_targets(), reached)])
+    page.figures([(study.plot_ranks(), _BARS), (study.plot_targets(), reached)])
     if problems > 1:
         page.table(study.overview())
         page.note("Medians. A star: no other optimizer is shown to beat it on that problem.")
 
 
-def _pairs(page: Page, pairs: pd.DataFrame) -> None:
+def _in_general(page: Page, study: Study) -> None:
+    ranking, (test,) = study.general_ranking, study.friedman().to_dict("records")
+    page.heading("Problems in general")
+    page.paragraph(in_general(ranking))
+    _ranks(page, study.general_ranks())
+    method = f"Mean ranks of the medians, with each of the {ranking.trials} problems as one trial."
+    if not math.isnan(test["p"]):
+        method += f" Friedman's test gives χ²={test['statistic']:.3g} and p={test['p']:.2g}."
+    page.note(
+        f"{method} One beats another only if it does so on these problems, and Wilcoxon's "
+        f"signed-rank test, with Holm's correction, gives p ≤ {ranking.level:g}."
+    )
+    if ranking.differences:
+        page.figures([(study.plot_general_ranks(), _BARS)])
+    _pairs(page, study.general_pairs(), "problems")
+
+
+def _ranks(page: Page, ranks: pd.DataFrame) -> None:
+    page.table(_titled(ranks.replace({"beats": {"": "none"}})), 3)
+
+
+def _pairs(page: Page, pairs: pd.DataFrame, counted: str) -> None:
     with page.folded("The test of each pair"):
-        page.table(_titled(pairs.drop(columns="problem")), 3)
-        page.note("The effect is the rank-biserial correlation: 0 for level, 1 for always ahead.")
+        page.table(_titled(pairs.drop(columns=["problem", "level"], errors="ignore")), 3)
+        page.note(
+            f"Wins, ties and losses count {counted}. The effect is the rank-biserial correlation: "
+            "0 for level, 1 for always ahead."
+        )
 
 
 def _finding(trials: Trials, ranking: Ranking) -> str:
     found = f"No other is shown to beat {', '.join(ranking.leaders)}."
     if ranking.winner:
         found = f"{ranking.winner} is ahead of every other."
-    elif len(ranking.leaders) == len(ranking.ranks):
+    elif not ranking.differences:
         found = "No two optimizers are shown to differ."
-    terms = f"{ranking.trials} seeds of {trials.terms.budget:,} evaluations."
+    lines = [found, f"{ranking.trials} seeds of {trials.terms.budget:,} evaluations."]
+    if trials.terms.paired:
+        lines.append("The seed chooses the instance, so runs are compared seed by seed.")
     if trials.several:
         point = ", ".join(spelled(float(each)) for each in trials.reference)
         share = ", as a share of the box between it and the best of each objective"
-        terms += f" Hypervolume is measured from ({point}){share * (not trials.terms.reference)}."
-    return f"{found} {terms} {_friedman(ranking)}"
-
-
-def _friedman(ranking: Ranking) -> str:
-    if not ranking.p >= 0:
-        return ""
-    return f"Friedman's test gives χ²={ranking.statistic:.3g} and p={ranking.p:.2g}."
+        if trials.terms.reference:
+            share = ""
+        lines.append(f"Hypervolume is measured from ({point}){share}.")
+    lines.append(f"A pair differs if p (Holm) ≤ {ranking.level:.2g}.")
+    return " ".join(lines)
 
 
 def _reproducing(page: Page, study: Study) -> None:

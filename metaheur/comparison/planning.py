@@ -17,6 +17,7 @@ from metaheur.encodings.interface import check_encoding
 from metaheur.engine.functions import VectorizedFunction
 from metaheur.engine.settings import read_directions, read_problem, read_settings
 from metaheur.evaluation import Problem
+from metaheur.pareto import MAX_HYPERVOLUME_OBJECTIVES
 from metaheur.reports.page import versions
 from metaheur.reports.terminal import plain
 
@@ -95,7 +96,7 @@ def _described(optimizer: Any) -> str:
         if isinstance(value := getattr(optimizer, field.name), int | float | str)
         and value != field.default
     ]
-    return kind.__name__ + f"({', '.join(options)})" * bool(options)
+    return f"{kind.__name__}({', '.join(options)})" if options else kind.__name__
 
 
 def _terms(
@@ -110,6 +111,11 @@ def _terms(
     given: Any = {**options, "budget": budget}
     settings = read_settings(given, check_encoding("encoding", problem.encoding), problem)
     directions = tuple(each.value for each in read_directions(problem.directions))
+    if len(directions) > MAX_HYPERVOLUME_OBJECTIVES:
+        raise ValueError(
+            f"{label!r} has {len(directions)} objectives, but a study judges fronts by their "
+            f"hypervolume, which can be measured for at most {MAX_HYPERVOLUME_OBJECTIVES}"
+        )
     point = None
     if reference is not None:
         point = tuple(checks.number("a reference value", each, -1e300, 1e300) for each in reference)
@@ -118,7 +124,8 @@ def _terms(
                 f"a reference has one value for each of several objectives, but {label!r} has "
                 f"{len(directions)} and its reference {len(point)}"
             )
-    return Terms(directions, settings.budget or 0, point)
+    paired = checks.flag("instance_from_seed", getattr(problem, "instance_from_seed", False))
+    return Terms(directions, settings.budget or 0, point, paired)
 
 
 def _read_seeds(seeds: int | Iterable[int], most: int) -> tuple[int, ...]:

@@ -1,7 +1,8 @@
-"""Whether optimizers differ: Friedman's test, then Wilcoxon's for each pair with Holm's correction.
+"""Whether optimizers differ: on each problem, on the problems together, and on problems in general.
 
-The procedure is Demšar's (JMLR 7, 2006), with the pairwise tests of Benavoli, Corani and Mangili
-(JMLR 17, 2016). Throughout, a row is a trial, a column an optimizer, and lower is better.
+The first two are rank-sum tests of the runs. The last is Demšar's procedure (JMLR 7, 2006), with
+the pairwise tests of Benavoli, Corani and Mangili (JMLR 17, 2016). Each tests every pair, with
+Holm's correction. Throughout, a column is an optimizer, and lower is better.
 """
 
 from __future__ import annotations
@@ -17,15 +18,32 @@ import numpy as np
 from scipy import stats
 from statsmodels.stats.multitest import multipletests
 
-from metaheur.arrays import Floats
+from metaheur.arrays import Floats, Integers
+from metaheur.comparison import rank_sums
 
+FEWEST_SEEDS_TOGETHER = 3  # With fewer, a lucky seed cannot be told from a better optimizer.
 _MOST_PERMUTED = 13  # As in scipy.stats.wilcoxon.
+
+
+class Runs(NamedTuple):
+    """One problem's runs.
+
+    Attributes:
+        standings: one row for each of `seeds`.
+        paired: the seed chooses the problem's instance, so only runs of one seed are comparable.
+    """
+
+    seeds: Sequence[int]
+    standings: Floats
+    paired: bool = False
 
 
 class Pair(NamedTuple):
     """Two optimizers, of which `first` is ahead or level.
 
-    `effect` is the matched-pairs rank-biserial correlation: 0 for level, 1 for always ahead.
+    `wins`, `ties` and `losses` count the meetings of a run of one with a run of the other or, for
+    problems in general, the problems. `effect` is the rank-biserial correlation: 0 for level, 1 for
+    always ahead.
     """
 
     first: str
@@ -43,15 +61,20 @@ class Ranking(NamedTuple):
     """What some trials say of the optimizers.
 
     Attributes:
+        trials: the seeds or, for problems in general, the problems.
         ranks: each one's mean rank, the best first.
-        statistic: Friedman's chi-square. It and `p` are NaN for two optimizers or one trial.
+        level: the largest `p_holm` that counts as a difference.
     """
 
     trials: int
     ranks: dict[str, float]
-    statistic: float
-    p: float
     pairs: list[Pair]
+    level: float
+
+    @property
+    def differences(self) -> set[tuple[str, str]]:
+        """Each pair of which the first is shown to beat the second."""
+        return {(pair.first, pair.second) for pair in self.pairs if pair.significant}
 
     @property
     def leaders(self) -> list[str]:
@@ -82,50 +105,167 @@ class Ranking(NamedTuple):
         return groups
 
 
-def within_problem(names: Sequence[str], standings: Floats, alpha: float) -> Ranking:
-    """The ranking on one problem, whose trials are seeds."""
-    pairs = itertools.combinations(standings.T, 2)
-    return _ranking(names, standings, [second - first for first, second in pairs], alpha)
+class _Test(NamedTuple):
+    """One column against a later one, before any correction. The effect is the first's lead."""
+
+    wins: int
+    ties: int
+    losses: int
+    effect: float
+    p: float
 
 
-def across_problems(names: Sequence[str], problems: Sequence[Floats], alpha: float) -> Ranking:
-    """The ranking over problems, each of which is one trial.
+def on_each(names: Sequence[str], problems: Sequence[Runs], alpha: float) -> list[Ranking]:
+    """Each problem's own ranking.
+
+    Among many problems, some would show a difference by chance. So the level is `alpha` times the
+    share of the problems that show one (Benjamini and Bogomolov, JRSS B 76, 2014).
+    """
+    if not problems:
+        return []
+    tests = [[_test_runs([runs], both) for both in _columns(names)] for runs in problems]
+    smallest = [min(1.0, len(own) * min(test.p for test in own)) for own in tests]
+    differing = int((stats.false_discovery_control(smallest) <= alpha).sum())
+    level = alpha * max(differing, 1) / len(problems)
+    return [
+        _ranking(names, len(runs.seeds), _mean_ranks(runs), own, level)
+        for runs, own in zip(problems, tests, strict=True)
+    ]
+
+
+def together(names: Sequence[str], problems: Sequence[Runs], alpha: float) -> Ranking:
+    """The ranking on these problems, from all of their runs."""
+    ranks = np.full(len(names), math.nan)
+    if problems:
+        ranks = np.mean([_mean_ranks(runs) for runs in problems], axis=0)
+    seeds = len({seed for runs in problems for seed in runs.seeds})
+    few = seeds < fewest_seeds(len(names), alpha, any(runs.paired for runs in problems))
+    by_problem = few and len(problems) > 1 and seeds >= FEWEST_SEEDS_TOGETHER
+    tests = [_test_runs(problems, both, by_problem) for both in _columns(names)]
+    return _ranking(names, seeds, ranks, tests, alpha)
+
+
+def in_general(names: Sequence[str], problems: Sequence[Runs], shown: Ranking) -> Ranking:
+    """The ranking on problems of which these are a sample, so that each is one trial.
 
     Their values have no common scale. So a problem ranks by medians, and a pair's difference on it
-    is the share of the seeds that one wins, less the share that it loses.
+    is the effect there. Nothing holds in general unless it is `shown` on these problems together.
     """
-    medians = np.reshape([np.median(each, axis=0) for each in problems], (-1, len(names)))
-    leads = [
-        np.array([np.sign(each[:, second] - each[:, first]).mean() for each in problems])
-        for first, second in itertools.combinations(range(len(names)), 2)
+    ranks = np.full(len(names), math.nan)
+    if problems:
+        ranks = stats.rankdata(_medians(problems), axis=1).mean(axis=0)
+    tests = []
+    for both in _columns(names):
+        leads = np.array([_effect([_scores(runs, both)]) for runs in problems])
+        wins, ties, losses = (int(each.sum()) for each in (leads > 0, leads == 0, leads < 0))
+        tests.append(_Test(wins, ties, losses, *_wilcoxon(leads)))
+    ranking = _ranking(names, len(problems), ranks, tests, shown.level)
+    allowed = set() if friedman(problems)[1] > shown.level else shown.differences
+    pairs = [
+        pair._replace(significant=pair.significant and (pair.first, pair.second) in allowed)
+        for pair in ranking.pairs
     ]
-    return _ranking(names, medians, leads, alpha)
+    return ranking._replace(pairs=pairs)
 
 
-def fewest_trials(optimizers: int, alpha: float) -> int:
-    """How many trials it takes before any pair can differ, even if one wins them all."""
-    return math.ceil(math.log2(2 * math.comb(optimizers, 2) / alpha))
+def friedman(problems: Sequence[Runs]) -> tuple[float, float]:
+    """Friedman's chi-square on the medians, and its p. NaN for two optimizers or one problem."""
+    if len(problems) < 2 or (medians := _medians(problems)).shape[1] < 3:
+        return math.nan, math.nan
+    if not np.ptp(medians, axis=1).any():
+        return 0.0, 1.0
+    statistic, p = stats.friedmanchisquare(*medians.T)
+    return float(statistic), float(p)
 
 
-def _ranking(names: Sequence[str], table: Floats, leads: list[Floats], alpha: float) -> Ranking:
-    ranks = stats.rankdata(table, axis=1).mean(axis=0) if len(table) else [math.nan] * len(names)
-    statistic = p = math.nan
-    if len(names) > 2 and len(table) > 1:
-        level = not np.ptp(table, axis=1).any()
-        statistic, p = (0.0, 1.0) if level else map(float, stats.friedmanchisquare(*table.T))
-    tests = [_wilcoxon(lead) for lead in leads]
-    adjusted = _holm([each for _, each in tests])
+def fewest_seeds(optimizers: int, alpha: float, paired: bool = False) -> int:
+    """How many seeds it takes before any pair can differ, even if one's runs all win."""
+    orders = 2 * math.comb(optimizers, 2) / alpha
+    return next(
+        n for n in itertools.count(1) if (2**n if paired else math.comb(2 * n, n)) >= orders
+    )
+
+
+def fewest_problems(optimizers: int, alpha: float) -> int:
+    """How many problems it takes before any pair can differ in general."""
+    return fewest_seeds(optimizers, alpha, paired=True)
+
+
+def _test_runs(problems: Sequence[Runs], both: list[int], by_problem: bool = False) -> _Test:
+    """The rank-sum test of two columns, with runs ranked within their problem.
+
+    A seed that is lucky on one problem may be as lucky on a similar one. So an optimizer's runs
+    with one seed count as one, whose score is their sum. Where the seeds are too few for any test
+    of those sums to be significant, runs are exchanged `by_problem`, as in van Elteren's test, and
+    the sums must also differ by more than their own scatter.
+    """
+    if not problems:
+        return _Test(0, 0, 0, 0.0, 1.0)
+    scores = [_scores(runs, both) for runs in problems]
+    seeds = dict.fromkeys(seed for runs in problems for seed in runs.seeds)
+    rows = {seed: row for row, seed in enumerate(seeds)}
+    sums = np.zeros((len(rows), 2), np.int64)
+    for runs, own in zip(problems, scores, strict=True):
+        sums[[rows[seed] for seed in runs.seeds]] += own
+    paired = any(runs.paired for runs in problems)
+    if by_problem:
+        parts = map(rank_sums.strata, scores, [runs.paired for runs in problems])
+        p = rank_sums.p_value([group for part in parts for group in part])
+        p = max(p, rank_sums.p_value_of_means(sums, paired))
+    else:
+        p = rank_sums.p_value(rank_sums.strata(sums, paired))
+    wins, ties, losses = np.sum([_meetings(runs, both) for runs in problems], axis=0).tolist()
+    return _Test(wins, ties, losses, _effect(scores), p)
+
+
+def _columns(names: Sequence[str]) -> list[list[int]]:
+    return [list(both) for both in itertools.combinations(range(len(names)), 2)]
+
+
+def _scores(runs: Runs, both: list[int]) -> Integers:
+    return rank_sums.rank_scores(runs.standings[:, both], runs.paired)
+
+
+def _effect(scores: Sequence[Integers]) -> float:
+    return sum(int(each[:, 1].sum()) for each in scores) / sum(len(each) ** 2 for each in scores)
+
+
+def _meetings(runs: Runs, both: list[int]) -> tuple[int, int, int]:
+    """How often a run of the first column beats, ties and loses to one of the second."""
+    first, second = runs.standings[:, both].T
+    if runs.paired:
+        count, wins, losses = len(first), (first < second).sum(), (second < first).sum()
+    else:
+        count = len(first) ** 2
+        wins = np.sort(first).searchsorted(second).sum()
+        losses = np.sort(second).searchsorted(first).sum()
+    return wins, count - wins - losses, losses
+
+
+def _mean_ranks(runs: Runs) -> Floats:
+    """The rank that each optimizer can expect, if one run of each is drawn."""
+    if runs.paired:
+        return np.asarray(stats.rankdata(runs.standings, axis=1).mean(axis=0))
+    ranks = stats.rankdata(runs.standings).reshape(runs.standings.shape).mean(axis=0)
+    return np.asarray((ranks - 0.5) / len(runs.seeds) + 0.5)
+
+
+def _medians(problems: Sequence[Runs]) -> Floats:
+    return np.array([np.median(runs.standings, axis=0) for runs in problems])
+
+
+def _ranking(
+    names: Sequence[str], trials: int, ranks: Floats, tests: Sequence[_Test], level: float
+) -> Ranking:
     pairs = []
-    for both, lead, (effect, raw), holm in zip(
-        itertools.combinations(names, 2), leads, tests, adjusted, strict=True
+    for (first, second), (wins, ties, losses, effect, p), holm in zip(
+        itertools.combinations(names, 2), tests, _holm([test.p for test in tests]), strict=True
     ):
-        first, second = both[::-1] if effect < 0 else both
-        lead = -lead if effect < 0 else lead
-        wins, ties, losses = (int(each.sum()) for each in (lead > 0, lead == 0, lead < 0))
-        significant = holm <= alpha and not p > alpha
-        pairs.append(Pair(first, second, wins, ties, losses, abs(effect), raw, holm, significant))
+        if effect < 0:
+            first, second, wins, losses = second, first, losses, wins
+        pairs.append(Pair(first, second, wins, ties, losses, abs(effect), p, holm, holm <= level))
     ordered = sorted(zip(names, map(float, ranks), strict=True), key=lambda each: each[1])
-    return Ranking(len(table), dict(ordered), statistic, p, pairs)
+    return Ranking(trials, dict(ordered), pairs, level)
 
 
 def _holm(p_values: list[float]) -> list[float]:

@@ -71,7 +71,7 @@ class Store:
         with self._transaction():
             for statement in _SCHEMA if new else ():
                 self._connection.execute(statement)
-            problems = {label: terms._asdict() for label, terms in plan.problems.items()}
+            problems = {label: _stored(terms) for label, terms in plan.problems.items()}
             self._put("plan", plan._asdict() | {"problems": problems})
             self._put("identities", self._known)
         return plan, own
@@ -159,6 +159,11 @@ def read(path: FilePath) -> tuple[Plan, dict[Key, Cell]]:
         plan, cells = Plan(**stored | {"problems": problems}), _cells(connection)
         checks.number("alpha", plan.alpha, 0, 1)
     return plan, cells
+
+
+def _stored(terms: Terms) -> dict[str, Any]:
+    """In format 1, `paired` is there only where it is true."""
+    return {name: value for name, value in terms._asdict().items() if value is not False}
 
 
 def _named(path: FilePath) -> str:

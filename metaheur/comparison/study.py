@@ -11,18 +11,24 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from metaheur import checks
-from metaheur.comparison import verdict
+from metaheur.comparison import statistics, verdict
 from metaheur.comparison.cells import Cell, Key, Plan
 from metaheur.comparison.indicators import Trials, quartiles
-from metaheur.comparison.statistics import Pair, Ranking, across_problems, within_problem
+from metaheur.comparison.statistics import Pair, Ranking, Runs
 from metaheur.files import FilePath, write_atomically
 from metaheur.reports.tables import STYLES, spelled, tabulated
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-_TABLES = ("overview", "ranks", "summary", "pairs", "friedman", "frame")
+RESULT_TABLES = ("ranks", "summary", "pairs", "friedman", "general_ranks", "general_pairs")
+_TABLES = ("overview", *RESULT_TABLES, "frame")
 _SUFFIXES = {"csv": "csv", "markdown": "md", "latex": "tex"}
+TABLE_FILES = {"runs.csv": ("frame", "csv")} | {
+    f"{name}.{suffix}": (name, style)
+    for name in ("overview", *RESULT_TABLES)
+    for style, suffix in _SUFFIXES.items()
+}
 _COLUMNS = "measure", "value", "feasible", "violation", "evaluations", "failures", "seconds"
 
 
@@ -32,22 +38,24 @@ class Study:
     A run's value is its best objective value or, with several objectives, its front's hypervolume.
     Runs that stay infeasible rank behind the others, and runs that fail rank last.
 
-    Where a method takes a `problem`, leaving it out means all of them together.
+    Where a method takes a `problem`, leaving it out means all of them together. What holds for
+    problems in general, of which these are a sample, is in `friedman` and the `general` methods.
     """
 
     def __init__(self, plan: Plan, cells: Mapping[Key, Cell]) -> None:
-        self.plan = plan
+        self.plan, self._names = plan, list(plan.optimizers)
         self.cells = {key: cells[key] for key in plan.runs() if key in cells}
 
     @property
     def winner(self) -> str | None:
-        """The optimizer that is shown to beat every other, or None."""
-        return verdict.winner(self._rankings, self.ranking())
+        """The optimizer that is shown to beat every other on these problems together, or None."""
+        return self.ranking().winner
 
     @property
     def verdict(self) -> str:
         """The answer in a few sentences."""
-        return " ".join(verdict.verdict(self.plan, self.cells, self._rankings, self.ranking()))
+        rankings = self._rankings, self.ranking(), self.general_ranking
+        return " ".join(verdict.verdict(self.plan, self.cells, *rankings))
 
     def frame(self) -> pd.DataFrame:
         """One row for each run that has finished or failed."""
@@ -94,35 +102,45 @@ class Study:
                 text = (
                     "failed" if row["failed"] else "infeasible" if row["infeasible"] else "infinite"
                 )
-            table[row["problem"]].append(text + "*" * (row["leads"] and text != "failed"))
+            if row["leads"] and text != "failed":
+                text += "*"
+            table[row["problem"]].append(text)
         return pd.DataFrame(list(table.values()), columns=["problem", *self.plan.optimizers])
 
     def ranks(self, problem: str | None = None) -> pd.DataFrame:
         """The optimizers by mean rank, with those that each is shown to beat."""
-        ranking = self.ranking(problem)
-        rows = [
-            (
-                name,
-                rank,
-                ", ".join(p.second for p in ranking.pairs if p.significant and p[0] == name),
-            )
-            for name, rank in ranking.ranks.items()
-        ]
-        return pd.DataFrame(rows, columns=["optimizer", "mean_rank", "beats"])
-
-    def friedman(self) -> pd.DataFrame:
-        """Friedman's test on each problem's seeds and, with several, on `all` the problems."""
-        rows = [(name, each.trials, each.statistic, each.p) for name, each in self._tested()]
-        return pd.DataFrame(rows, columns=["problem", "trials", "statistic", "p"])
+        return _ranks_table(self.ranking(problem))
 
     def pairs(self) -> pd.DataFrame:
-        """Wilcoxon's signed-rank test for each pair, on each problem and on `all` of them.
+        """The rank-sum test for each pair, on `all` the problems together and on each of them.
 
-        `first` is the one that is ahead, and `effect` the matched-pairs rank-biserial correlation.
-        A pair is `significant` if `p_holm`, and Friedman's p if there is one, are within alpha.
+        `first` is the one that is ahead. `wins`, `ties` and `losses` count the meetings of its runs
+        with the other's, and `effect` is the share won less the share lost. A pair is `significant`
+        if `p_holm` is within `level`: alpha, or less for one of several problems.
         """
-        rows = [(name, *pair) for name, each in self._tested() for pair in each.pairs]
-        return pd.DataFrame(rows, columns=["problem", *Pair._fields])
+        rankings = self._rankings
+        if len(rankings) > 1:
+            rankings = {"all": self._together} | rankings
+        rows = [(name, *pair, each.level) for name, each in rankings.items() for pair in each.pairs]
+        return pd.DataFrame(rows, columns=["problem", *Pair._fields, "level"])
+
+    def friedman(self) -> pd.DataFrame:
+        """Friedman's test over `all` the problems: one row, or none with only one problem."""
+        runs = list(self._runs.values())
+        rows = [("all", len(runs), *statistics.friedman(runs))] if len(runs) > 1 else []
+        return pd.DataFrame(rows, columns=["problem", "trials", "statistic", "p"])
+
+    def general_ranks(self) -> pd.DataFrame:
+        """The mean ranks of the optimizers' medians, with those that each beats in general."""
+        return _ranks_table(self.general_ranking)
+
+    def general_pairs(self) -> pd.DataFrame:
+        """Wilcoxon's signed-rank test for each pair, with each problem as one trial.
+
+        A pair is `significant` if `p_holm` and any Friedman's p are within alpha, and it differs on
+        these problems together.
+        """
+        return pd.DataFrame(self.general_ranking.pairs, columns=list(Pair._fields))
 
     def table(self, name: str = "overview", style: str = "markdown") -> str:
         """The table that the method of this name returns, as text, markdown, latex, html or csv."""
@@ -150,6 +168,12 @@ class Study:
 
         return plots.critical_difference(self.ranking(problem))
 
+    def plot_general_ranks(self) -> Figure:
+        """The critical-difference diagram for problems in general."""
+        from metaheur.comparison import plots
+
+        return plots.critical_difference(self.general_ranking)
+
     def plot_fronts(self, problem: str | None = None) -> Figure:
         """Each optimizer's front, from its run of median hypervolume."""
         from metaheur.comparison import plots
@@ -169,20 +193,27 @@ class Study:
         from metaheur.reports.plots import rendered
 
         (target := Path(folder).expanduser()).mkdir(exist_ok=True)
-        for name in _TABLES:
-            for style in ("csv",) if name == "frame" else _SUFFIXES:
-                file = f"{'runs' if name == 'frame' else name}.{_SUFFIXES[style]}"
-                write_atomically(target / file, self.table(name, style).rstrip("\n") + "\n")
-        plots = ["convergence", "targets", "ranks"] * bool(self._rankings)
-        for name in plots + ["fronts"] * any(self.trials[each].several for each in self._rankings):
+        for file, (name, style) in TABLE_FILES.items():
+            write_atomically(target / file, self.table(name, style).rstrip("\n") + "\n")
+        plots = ["convergence", "targets", "ranks"] if self._runs else []
+        if len(self._runs) > 1:
+            plots.append("general_ranks")
+        if any(self.trials[each].several for each in self._runs):
+            plots.append("fronts")
+        for name in plots:
             figure = getattr(self, f"plot_{name}")()
             write_atomically(target / f"{name}.pdf", rendered(figure, "pdf"))
 
     def ranking(self, problem: str | None = None) -> Ranking:
-        """The ranks and tests over a problem's seeds or, with several problems, over those."""
+        """The ranks and tests of one problem's runs, or of all the runs."""
         if problem is not None:
             return self._rankings[self._chosen(problem)[0].problem]
-        return next(iter(self._rankings.values())) if len(self._rankings) == 1 else self._overall
+        return self._together
+
+    @functools.cached_property
+    def general_ranking(self) -> Ranking:
+        """The ranks and tests with each problem as one trial."""
+        return statistics.in_general(self._names, list(self._runs.values()), self._together)
 
     @functools.cached_property
     def trials(self) -> dict[str, Trials]:
@@ -203,21 +234,22 @@ class Study:
         return [self.table("ranks", style), self.table("overview", style), key]
 
     @functools.cached_property
-    def _rankings(self) -> dict[str, Ranking]:
+    def _runs(self) -> dict[str, Runs]:
         """For each problem on which any run has succeeded."""
         return {
-            name: within_problem(trials.optimizers, trials.standings(), self.plan.alpha)
+            name: Runs(trials.seeds, trials.standings(), trials.terms.paired)
             for name, trials in self.trials.items()
             if any(cell.error is None for row in trials.cells for cell in row)
         }
 
     @functools.cached_property
-    def _overall(self) -> Ranking:
-        standings = [self.trials[name].standings() for name in self._rankings]
-        return across_problems(list(self.plan.optimizers), standings, self.plan.alpha)
+    def _rankings(self) -> dict[str, Ranking]:
+        rankings = statistics.on_each(self._names, list(self._runs.values()), self.plan.alpha)
+        return dict(zip(self._runs, rankings, strict=True))
 
-    def _tested(self) -> list[tuple[str, Ranking]]:
-        return [("all", self._overall)] * (len(self._rankings) > 1) + [*self._rankings.items()]
+    @functools.cached_property
+    def _together(self) -> Ranking:
+        return statistics.together(self._names, list(self._runs.values()), self.plan.alpha)
 
     def _chosen(self, problem: Any) -> list[Trials]:
         named = (
@@ -226,5 +258,15 @@ class Study:
             else [checks.choice("problem", problem, self.trials)]
         )
         if not (chosen := [each for each in named if each.problem in self._rankings]):
-            raise ValueError(f"no run has succeeded{f' on {problem!r}' * (problem is not None)}")
+            where = "" if problem is None else f" on {problem!r}"
+            raise ValueError(f"no run has succeeded{where}")
         return chosen
+
+
+def _ranks_table(ranking: Ranking) -> pd.DataFrame:
+    shown = [pair for pair in ranking.pairs if pair.significant]
+    rows = [
+        (name, rank, ", ".join(pair.second for pair in shown if pair.first == name))
+        for name, rank in ranking.ranks.items()
+    ]
+    return pd.DataFrame(rows, columns=["optimizer", "mean_rank", "beats"])

@@ -6,37 +6,34 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 
 from metaheur.comparison.cells import Cell, Key, Plan
-from metaheur.comparison.statistics import Ranking, fewest_trials
+from metaheur.comparison.statistics import (
+    FEWEST_SEEDS_TOGETHER,
+    Ranking,
+    fewest_problems,
+    fewest_seeds,
+)
 
 _MOST_NAMED = 6
 _MOST_ERRORS = 30
 
 
-def winner(rankings: Mapping[str, Ranking], overall: Ranking) -> str | None:
-    """The optimizer that beats every other, across the problems or on each of them."""
-    each = {ranking.winner for ranking in rankings.values()}
-    return overall.winner or (each.pop() if len(each) == 1 else None)
-
-
 def verdict(
-    plan: Plan, cells: Mapping[Key, Cell], rankings: Mapping[str, Ranking], overall: Ranking
+    plan: Plan,
+    cells: Mapping[Key, Cell],
+    rankings: Mapping[str, Ranking],
+    together: Ranking,
+    general: Ranking,
 ) -> list[str]:
-    """The answer, and then what qualifies it."""
+    """The answer, and then what qualifies it. `rankings` are those of the single problems."""
     planned = len(plan.problems) * len(plan.optimizers) * len(plan.seeds)
     failed = [key for key, cell in cells.items() if cell.error is not None]
-    if not rankings:
-        lines = ["No winner: there are no results to compare."]
-    elif best := winner(rankings, overall):
-        where = f"each of the {len(rankings)} problems"
-        if overall.winner:
-            where = f"the {len(rankings)} problems taken together"
-        if len(rankings) == 1:
-            where = next(iter(rankings))
-        lines = [f"{best} is ahead of every other optimizer on {where}."]
-        if not overall.winner:
-            lines += _too_few_problems(plan, rankings)
+    if rankings:
+        lines = _on_these_problems(plan, rankings, together)
     else:
-        lines = _no_winner(plan, rankings, overall)
+        lines = ["No winner: there are no results to compare."]
+    if len(rankings) > 1:
+        lines += _on_single_problems(rankings, together)
+        lines.append(in_general(general))
     if failed:
         names = _listed(list(dict.fromkeys(key.optimizer for key in failed)))
         lines.append(f"{len(failed):,} of {len(cells):,} runs failed (of {names}), and rank last.")
@@ -71,31 +68,63 @@ def failures(plan: Plan, cells: Mapping[Key, Cell]) -> list[str]:
         f"{first[problem, optimizer]}"
         for (problem, optimizer), count in kinds.items()
     ]
-    more = len(lines) - _MOST_ERRORS
-    return lines[:_MOST_ERRORS] + [f"And {more} more such pairs."] * (more > 0)
-
-
-def _no_winner(plan: Plan, rankings: Mapping[str, Ranking], overall: Ranking) -> list[str]:
-    several, count = len(rankings) > 1, len(plan.optimizers)
-    lines = [f"No {'overall ' * several}winner: no optimizer is shown to beat all the others."]
-    fewest = fewest_trials(count, plan.alpha)
-    if len(overall.leaders) < count:
-        lines.append(f"None is shown to beat {_listed(overall.leaders, 'or')}.")
-    elif several:
-        lines += _too_few_problems(plan, rankings)
-    if (seeds := max(each.trials for each in rankings.values())) < fewest:
-        lines.append(f"One problem takes at least {fewest} seeds, and this study has {seeds}.")
-    for name in overall.ranks if several else ():
-        if won := [problem for problem, each in rankings.items() if each.winner == name]:
-            lines.append(f"{name} is ahead of every other on {_listed(won)}.")
+    if (more := len(lines) - _MOST_ERRORS) > 0:
+        lines[_MOST_ERRORS:] = [f"And {more} more such pairs."]
     return lines
 
 
-def _too_few_problems(plan: Plan, rankings: Mapping[str, Ranking]) -> list[str]:
-    count = len(plan.optimizers)
-    fewest = fewest_trials(count, plan.alpha)
-    said = f"{len(rankings)} problems are too few to tell {count} optimizers apart in general"
-    return [f"{said}, which takes at least {fewest}."] * (len(rankings) < fewest)
+def in_general(general: Ranking) -> str:
+    """What the problems say of others like them."""
+    count, problems = len(general.ranks), general.trials
+    if problems < (fewest := fewest_problems(count, general.level)):
+        return (
+            f"{problems} problems are too few to tell {count} optimizers apart on problems in "
+            f"general, which takes at least {fewest}."
+        )
+    if general.winner:
+        return f"On problems like these in general, {general.winner} is ahead of every other."
+    return "On problems like these in general, none is shown to beat all the others."
+
+
+def _on_these_problems(plan: Plan, rankings: Mapping[str, Ranking], together: Ranking) -> list[str]:
+    where = next(iter(rankings))
+    if len(rankings) > 1:
+        where = f"the {len(rankings)} problems taken together"
+    if together.winner:
+        lines = [f"{together.winner} is ahead of every other optimizer on {where}."]
+    else:
+        lines = [f"No winner: no optimizer is shown to beat all the others on {where}."]
+        if together.differences:
+            lines.append(f"None is shown to beat {_listed(together.leaders, 'or')}.")
+    paired = any(plan.problems[problem].paired for problem in rankings)
+    seeds, fewest = together.trials, fewest_seeds(len(plan.optimizers), plan.alpha, paired)
+    if seeds < fewest:
+        needed = f"One problem takes at least {fewest} seeds"
+        if len(rankings) > 1 and seeds < FEWEST_SEEDS_TOGETHER:
+            needed += f" and several together {FEWEST_SEEDS_TOGETHER}"
+        lines.append(f"{needed}, and this study has {seeds}.")
+    return lines
+
+
+def _on_single_problems(rankings: Mapping[str, Ranking], together: Ranking) -> list[str]:
+    """Where the winner loses or, with no winner, who wins where."""
+    if best := together.winner:
+        lost = {
+            name: [
+                problem for problem, each in rankings.items() if (name, best) in each.differences
+            ]
+            for name in together.ranks
+        }
+        return [f"{name} beats it on {_listed(where)}." for name, where in lost.items() if where]
+    won = {
+        name: where
+        for name in together.ranks
+        if (where := [problem for problem, each in rankings.items() if each.winner == name])
+    }
+    # To name one optimizer on this evidence alone would give chance a second try at a winner.
+    if len(won) == 1 and not together.differences:
+        return []
+    return [f"{name} is ahead of every other on {_listed(where)}." for name, where in won.items()]
 
 
 def _listed(names: Sequence[str], last: str = "and") -> str:
