@@ -11,6 +11,7 @@ from metaheur.cli import long_runs, naming
 from metaheur.comparison import compare
 from metaheur.errors import EvaluationError, Interrupted
 from metaheur.files import check_writable
+from metaheur.reports.page import check_page_path
 from metaheur.reports.terminal import complain, say, say_json
 
 if TYPE_CHECKING:
@@ -58,12 +59,9 @@ class CompareCommand:
         if not (names := naming.separate(arguments.named + arguments.problems)):
             raise ValueError("name the problems before --optimizers, or after --problems")
         if arguments.report is not None:
-            check_writable(arguments.report, arguments.data, arguments.journal)
+            check_page_path(arguments.report, arguments.data, arguments.journal)
         if arguments.export is not None:
-            folder = Path(arguments.export).expanduser()
-            if folder.is_file():
-                raise ValueError(f"--export takes a folder, and {folder} is a file")
-            check_writable(folder / "runs.csv" if folder.exists() else folder, arguments.data)
+            _check_export(arguments)
         count = checks.integer("--seeds", arguments.seeds, 1)
         optimizers = naming.build("optimizer", naming.separate(arguments.optimizers), arguments)
         problems = naming.build("problem", names, arguments)
@@ -89,6 +87,16 @@ class CompareCommand:
         return int(all(cell.error is not None for cell in study.cells.values()))
 
 
+def _check_export(arguments: Namespace) -> None:
+    from metaheur.comparison.study import TABLE_FILES
+
+    folder = Path(arguments.export).expanduser()
+    if folder.is_file():
+        raise ValueError(f"--export takes a folder, and {folder} is a file")
+    for path in [folder / name for name in TABLE_FILES] if folder.exists() else [folder]:
+        check_writable(path, arguments.data, arguments.journal)
+
+
 def _references(given: str | None, problems: dict[str, Any]) -> dict[str, Any] | None:
     """The point, for each problem that has so many objectives."""
     if given is None:
@@ -101,13 +109,12 @@ def _references(given: str | None, problems: dict[str, Any]) -> dict[str, Any] |
 
 
 def _show(arguments: Namespace, study: Study) -> None:
+    from metaheur.comparison.study import RESULT_TABLES
     from metaheur.comparison.verdict import failures
 
     if arguments.json:
         tables = {"runs": study.frame()}
-        tables |= {
-            name: getattr(study, name)() for name in ("ranks", "summary", "friedman", "pairs")
-        }
+        tables |= {name: getattr(study, name)() for name in RESULT_TABLES}
         records = {name: table.to_dict("records") for name, table in tables.items()}
         say_json({"winner": study.winner, "verdict": study.verdict, **records})
     else:

@@ -3,8 +3,8 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from metaheur.files import check_writable
 from metaheur.registry import registry
+from metaheur.reports.page import check_page_path
 from metaheur.reports.terminal import say, say_json
 
 
@@ -21,7 +21,7 @@ class ReportCommand:
         if not path.is_file():
             raise ValueError(f"there is no file {arguments.file!r}")
         out = arguments.out or path.with_suffix(".html")
-        check_writable(out, path)
+        check_page_path(out, path)
         kinds = list(registry().offers("page"))
         for kind in kinds:
             if (page := registry().load("page", kind)(path)) is not None:

@@ -10,10 +10,9 @@ from metaheur.engine.settings import DEFAULT_OPTIMIZER
 from metaheur.engine.signals import catching_signals
 from metaheur.errors import EvaluationError, Interrupted
 from metaheur.evaluation import Problem, Report
-from metaheur.files import check_writable
 from metaheur.journal import read_journal
 from metaheur.reports import runs
-from metaheur.reports.page import versions
+from metaheur.reports.page import check_page_path, versions
 from metaheur.reports.terminal import say, say_json
 from metaheur.result import Result
 
@@ -44,7 +43,7 @@ class RunCommand:
 
     def run(self, arguments: Namespace) -> int:
         if arguments.report is not None:
-            check_writable(arguments.report, arguments.data, arguments.journal, arguments.start)
+            check_page_path(arguments.report, arguments.data, arguments.journal, arguments.start)
         seed = long_runs.stored_seed(arguments) if arguments.seed is None else arguments.seed
         seed = draw_seed() if seed is None else checks.integer("seed", seed, 0)
         (optimizer,) = naming.build("optimizer", [arguments.optimizer], arguments).values()

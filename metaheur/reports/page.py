@@ -9,9 +9,10 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from html import escape
 from importlib import metadata, resources
+from pathlib import Path
 from typing import TYPE_CHECKING
 
-from metaheur.files import FilePath, write_atomically
+from metaheur.files import FilePath, check_writable, write_atomically
 from metaheur.reports.escapes import visible
 from metaheur.reports.tables import Digits, spelled, tabulated
 
@@ -22,6 +23,11 @@ if TYPE_CHECKING:
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 _PANEL_INCHES = 4
 _ROOMY_COLUMNS = 10
+_OTHER_FORMATS = {
+    *("csv", "tsv", "tab", "txt", "dat", "data", "arff", "parquet", "feather", "json", "jsonl"),
+    *("xls", "xlsx", "xlsm", "xlsb", "ods", "db", "sqlite", "gz", "bz2", "xz", "zip"),
+    *("md", "tex", "pdf", "docx", "png", "jpg", "svg", "py"),
+}
 
 
 class Page:
@@ -127,7 +133,19 @@ class Page:
 
     def save(self, path: FilePath) -> None:
         """Write the page, whole or not at all."""
-        write_atomically(path, self.html())
+        write_atomically(check_page_path(path), self.html())
+
+
+def check_page_path(path: FilePath, *inputs: FilePath | None) -> Path:
+    """As `check_writable`, for a page, which may not take the name of another kind of file."""
+    target = check_writable(path, *inputs)
+    for suffix in (Path(path).suffix, target.suffix):
+        if suffix.lower().removeprefix(".") in _OTHER_FORMATS:
+            raise ValueError(
+                f"a report is an HTML page, so it cannot be written to a {suffix} file; "
+                f"name it {Path(path).with_suffix('.html')}"
+            )
+    return target
 
 
 def versions(*packages: str) -> dict[str, str]:
