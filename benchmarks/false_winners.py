@@ -59,16 +59,15 @@ def main(studies=1000):
     print(
         f"Of {studies:,} studies, the % with a winner / a difference in the verdict / on a problem"
     )
-    print(f"| Optimizers, problems, seeds | {' | '.join(KINDS)} |")
-    print("|---" * (1 + len(KINDS)) + "|")
+    print(f"| Size | {' | '.join(KINDS)} | all |")
+    print("|---" * (2 + len(KINDS)) + "|")
     for size in SIZES:
-        cells = []
+        rows = []
         for number, kind in enumerate(KINDS):
             rng = np.random.default_rng([number, *size])
-            shares = np.mean(
-                [claims(equal_study(kind, *size, rng)) for _ in range(studies)], axis=0
-            )
-            cells.append(" / ".join(f"{100 * share:.1f}" for share in shares))
+            rows.append(np.mean([claims(equal_study(kind, *size, rng)) for _ in range(studies)], 0))
+        rows.append(np.mean(rows, axis=0))
+        cells = [" / ".join(f"{100 * share:.1f}" for share in row) for row in rows]
         print(f"| {', '.join(map(str, size))} | {' | '.join(cells)} |", flush=True)
 
 
