@@ -2,6 +2,7 @@
 
     python benchmarks/rule_suite.py DATA
     python benchmarks/rule_suite.py DATA --optimizers
+    python benchmarks/rule_suite.py DATA --noise
 
 DATA is a folder with classification/NAME.csv, labelled in a `class` column. ex-fuzzy (AGPL) is
 not a dependency: install it yourself. The peers take only numbers, so they get empty cells filled
@@ -13,6 +14,7 @@ import time
 import warnings
 from functools import partial
 from pathlib import Path
+from string import ascii_lowercase, ascii_uppercase
 
 import numpy as np
 import pandas as pd
@@ -26,6 +28,8 @@ from metaheur_problems.tables.features import read_features
 
 SUITE = """appendicitis banana bupa cleveland crx debrecen ecoli german glass haberman ionosphere
 iris magic newthyroid phoneme pima saheart segment sonar vehicle wdbc wine""".split()  # noqa: SIM905
+NOISE = [("normal", 0), ("normal", 20), ("normal", 50), ("normal", 100)]
+NOISE += [("yes or no", 20), ("surnames", 2)]
 OURS, THEIRS = "FuzzyRuleClassifier", "ex-fuzzy FuzzyRulesClassifier"
 
 
@@ -108,15 +112,50 @@ def among_optimizers(data, splits):
     print(means.assign(gain=gains.mean(), error=gains.sem()).round(4).to_string())
 
 
+def useless_columns(kind, rows, count, rng):
+    if kind == "surnames":
+        names = np.array([f"{a}{b}son" for a in ascii_uppercase for b in ascii_lowercase])
+        return names[rng.zipf(1.3, (rows, count)) % len(names)]
+    normal = rng.normal(size=(rows, count))
+    return normal if kind == "normal" else normal > rng.uniform(0, 1.5, count)
+
+
+def noisy_fold(X, y, train, test):
+    model = FuzzyRuleClassifier(random_state=0).fit(X.iloc[train], y[train])
+    named = [c.feature.startswith("noise") for rule in model.rules_ for c in rule.conditions]
+    return model.score(X.iloc[test], y[test]), len(named), sum(named)
+
+
+def with_noise(data):
+    """How many conditions name a column that was added to a table and says nothing."""
+    lines = []
+    for kind, count in NOISE:
+        jobs = []
+        for name in SUITE:
+            X, y = read(data, name)
+            noise = useless_columns(kind, len(y), count, np.random.default_rng([count, len(y)]))
+            X = X.join(pd.DataFrame(noise).add_prefix("noise "))
+            with warnings.catch_warnings(action="ignore"):
+                folds = list(StratifiedKFold(5, shuffle=True, random_state=0).split(X, y))
+            jobs += [delayed(noisy_fold)(X, y, *each) for each in folds]
+        accuracy, conditions, useless = np.mean(on_all_cores(jobs), axis=0)
+        lines.append((kind, count, accuracy, conditions, useless / conditions))
+    columns = ["kind", "columns", "accuracy", "conditions", "share on noise"]
+    print(pd.DataFrame(lines, columns=columns).round(4).to_string(index=False))
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("--optimizers", action="store_true", help="compare those of our classifier")
+    parser.add_argument("--noise", action="store_true", help="add columns that say nothing")
     arguments = parser.parse_args()
     for warm_up in (FuzzyRuleClassifier(), BGFSClassifier(budget=1)):  # Compiles the kernels.
         warm_up.fit(*read(arguments.data, "iris"))
     if arguments.optimizers:
         among_optimizers(arguments.data, splits=[1, 2])
+    elif arguments.noise:
+        with_noise(arguments.data)
     else:
         against_peers(arguments.data)
 

@@ -20,8 +20,8 @@ from strategies import rngs
 
 def random_draft(rows, classes, rng):
     training = Training(rng.random((rows, 3)), np.arange(rows) % classes, rng.random(rows) + 0.1)
-    vocabulary = Vocabulary(training.axes, training.values, None)
-    objective = Objective(vocabulary, training.codes, training.weights, 1)
+    vocabulary = Vocabulary(training.axes, training.values, {})
+    objective = Objective(vocabulary, training.codes, training.weights * rows, 1)
     rules = [
         Vote(tuple((5 * np.arange(length) + rng.integers(5, size=length)).tolist()), code % classes)
         for code, length in enumerate([1, 2, 3, 3])

@@ -71,10 +71,11 @@ def run_fis(text, inputs):
 def test_the_fis_file_gives_the_same_outputs(tmp_path, seed):
     kind = pd.Series(np.where(y == 1, "it's\n[b]", "a")).mask(y.index % 3 == 0)
     table = X.assign(**{"odd' name": kind, "flat": 1})
+    table.loc[(y == 2) & (y.index % 2 == seed), "petal length (cm)"] = np.nan
     model = BGFSClassifier(**{**QUICK, "random_state": seed}).fit(table, y)
     model.export_fis(tmp_path / "iris.fis")
     text = (tmp_path / "iris.fis").read_text()
-    assert "NumInputs=6\nNumOutputs=3\n" in text
+    assert f"NumInputs={model.fis_inputs(table).shape[1]}\nNumOutputs=3\n" in text
     assert all(re.fullmatch(r"\w+", name) for name in re.findall(r"Name='(.*)'", text))
 
     new = table.assign(**{"petal width (cm)": table["petal width (cm)"] * 1.3})

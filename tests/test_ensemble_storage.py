@@ -105,7 +105,7 @@ def in_a_tree(part, place, value):
 @pytest.mark.parametrize(
     ("edit", "message"),
     [
-        (lambda d, *_: d.update(version=2), "upgrade metaheur"),
+        (lambda d, *_: d.update(version=3), "upgrade metaheur"),
         (lambda d, *_: d.update(estimator="EGFNMClassifier"), "load it with that class"),
         (lambda d, *_: d.update(chosen=[9]), "damaged: a member's place"),
         (lambda d, *_: d["inputs"]["gains"].pop(), "damaged: its gains"),

@@ -236,7 +236,10 @@ def test_a_member_is_dropped_only_on_enough_evidence(rows, chosen):
 def test_equally_good_rankings_are_seldom_called_different():
     rng, truth = np.random.default_rng(0), np.arange(600)[None] < 60
     shared = truth + rng.normal(size=(400, 1, 600))
-    alarms = [clearly_better(*(each + rng.normal(size=(2, 1, 600))), truth) for each in shared]
+    alarms = [
+        clearly_better(*(each + rng.normal(size=(2, 1, 600))), truth, np.arange(600))
+        for each in shared
+    ]
     assert 0.005 < np.mean(alarms) < 0.05
 
 

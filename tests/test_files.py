@@ -274,7 +274,7 @@ def test_a_doubt_names_its_place_and_the_option_that_settles_it(
         (
             "x,class\n" + "".join(f"{n % 3},{n % 12 / 7}\n" for n in range(90)),
             {},
-            "not measurements",
+            "not a quantity",
         ),
     ],
     ids=lambda each: each if isinstance(each, str) and "\n" not in each else "",

@@ -29,9 +29,7 @@ def strengths_by_hand(problem, rules, values, classes):
     table, strengths = degrees(problem.sets, values), np.zeros((classes, values.shape[1]), "f")
     for *terms, label, weight, either in rules.tolist():
         own = [
-            table[[s.feature == f and s.rank == t - 1 for s in problem.sets]][0]
-            for f, t in enumerate(terms)
-            if t
+            table[[s.feature == f for s in problem.sets]][t - 1] for f, t in enumerate(terms) if t
         ]
         if own:
             fired = np.float32(weight / 10) * (np.max if either else np.min)(own, axis=0)
@@ -102,13 +100,14 @@ def test_support_and_confidence_match_a_hand_count():
 @settings(max_examples=20)
 @given(st.integers(0, 6), st.integers(1, 5), rngs)
 def test_rule_moves_stay_valid_and_keep_the_encodings_promises(n, rules, rng):
-    encoding = RuleProblem(*table(rng, 40, 3), rules=rules).encoding
+    problem = RuleProblem(*table(rng, 40, 3), rules=rules)
+    encoding, terms = problem.encoding, np.bincount([each.feature for each in problem.sets]) + 1
     first, second = frozen(encoding.sample(n, rng)), frozen(encoding.sample(n, rng))
     stepped = [encoding.mutate(first, rng), *(encoding.perturb(first, s, rng) for s in (0, 1))]
     mixed = [encoding.recombine(first, second, rng), encoding.blend(first, second, 3, rng)]
     for genomes in (first, *stepped, *mixed):
         assert (genomes.shape, genomes.dtype) == (first.shape, first.dtype)
-        assert ((genomes >= 0) & (genomes < np.tile([4, 4, 1, 7, 3, 11, 2], rules))).all()
+        assert ((genomes >= 0) & (genomes < np.tile([*terms, 3, 11, 2], rules))).all()
         np.testing.assert_array_equal(encoding.from_unit(encoding.to_unit(genomes)), genomes)
     assert all((genomes != first).any(axis=1).all() for genomes in stepped)
     np.testing.assert_array_equal(encoding.blend(first, second, 0, rng), first)
@@ -138,7 +137,7 @@ def test_the_rule_search_recovers_a_planted_rule_among_noise():
 
 
 def test_held_out_rows_change_the_report_but_not_the_rules(monkeypatch):
-    frame = load_iris(as_frame=True).frame
+    frame = load_iris(as_frame=True).frame.drop_duplicates()
     splits, split_rows = [], holdout.split_rows
     monkeypatch.setattr(
         holdout, "split_rows", lambda *a: splits.append(split_rows(*a)) or splits[-1]
@@ -149,11 +148,11 @@ def test_held_out_rows_change_the_report_but_not_the_rules(monkeypatch):
         return problem.describe(mh.optimize(problem, budget=8, seed=0))
 
     clean = report()
-    frame.iloc[splits[0][1], :-1] = 1e5
+    frame.iloc[splits[0][1], :-1] += 1e5
     spoiled = report()
     assert spoiled.text.splitlines()[:-1] == clean.text.splitlines()[:-1]
     assert clean.facts["held_out_accuracy"] > 0.85
-    assert spoiled.facts["held_out_accuracy"] == pytest.approx(1 / 3)
+    assert spoiled.facts["held_out_accuracy"] == pytest.approx(1 / 3, abs=0.02)
 
 
 def test_a_sample_of_rows_keeps_a_rare_class_whole_and_each_class_its_weight():

@@ -106,7 +106,7 @@ def test_empty_cells_unseen_categories_and_other_units_are_reported(predict, mod
     _, out, errors = predict("Body mass,ward,city\n-999,7,\n?,7,Köln\n" + "700,01,Köln\n" * 3)
     rows = pd.DataFrame({"Body mass": np.nan, "ward": "7", "city": [None, "Köln"]})
     assert ill(out)[:2] == expected(model, rows)
-    assert "Filled 3 empty cell(s)" in errors
+    assert "Treated 3 empty cell(s)" in errors
     assert "In 'ward', 2 cell(s) hold categories that were unseen" in errors
     assert "3 of 5 cell(s) are outside the training range" in errors
 

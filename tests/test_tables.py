@@ -73,11 +73,13 @@ def test_columns_are_named_loosely_or_by_position_and_may_have_commas():
     assert list(table_with("Heart rate", np.arange(ROWS) % 3, ignore="HEART_RATE").columns) == ["x"]
 
 
-def test_letter_case_tells_categories_apart_only_on_request():
+def test_letter_case_tells_categories_apart_only_on_request_or_in_genotypes():
+    towns = ["Ely", "Ely", "ELY", "Hull"] * 15
+    assert set(table_with("town", towns).columns["town"]) == {"Ely", "Hull"}
+    assert "read 'ELY' as 'Ely'" in table_with("town", towns).summary()
+    assert table_with("town", towns, keep="town").columns["town"].tolist() == towns
     genes = ["AA", "AA", "Aa", "aa"] * 15
-    assert set(table_with("gene", genes).columns["gene"]) == {"AA"}
-    assert "read 'Aa' as 'AA'" in table_with("gene", genes).summary()
-    assert table_with("gene", genes, keep="gene").columns["gene"].tolist() == genes
+    assert table_with("gene", genes).columns["gene"].tolist() == genes
 
 
 def test_a_dataframes_declared_category_is_not_missing():

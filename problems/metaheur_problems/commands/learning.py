@@ -13,7 +13,7 @@ import metaheur as mh
 from metaheur import checks
 from metaheur.arrays import Integers
 from metaheur.files import check_writable
-from metaheur.reports.page import versions
+from metaheur.reports.page import check_page_path, versions
 from metaheur.reports.terminal import say
 from metaheur_problems.commands import file_options, holdout, printout
 from metaheur_problems.commands.kinds import KINDS, Classifier
@@ -56,7 +56,9 @@ def fit(arguments: Namespace, command: str) -> None:
         layout=table.layout,
         read=read,
         held_out=held_out,
-        cautions=parts.cautions + _advice(classifier, held_out),
+        cautions=parts.cautions
+        + _advice(classifier, held_out)
+        + _unused_classes(classifier, table),
         histograms=_histograms(classifier, table.columns),
         seed=arguments.seed,
         command=command,
@@ -80,15 +82,14 @@ def fit(arguments: Namespace, command: str) -> None:
 def _check_paths(arguments: Namespace) -> None:
     if arguments.out is not None:
         check_writable(arguments.out, arguments.data)
-    if arguments.report is not None:
-        check_writable(arguments.report, arguments.data, arguments.out)
-    for option, path in (("--out", arguments.out), ("--report", arguments.report)):
         # Someone who expects predictions may name a table that they still need.
-        if path is not None and Path(path).suffix.lower() in (".csv", ".tsv", ".xls", ".xlsx"):
+        if Path(arguments.out).suffix.lower() in (".csv", ".tsv", ".xls", ".xlsx"):
             raise ValueError(
-                f"{option} {shlex.quote(path)} names a table, but `fit` writes a model and a page, "
-                "such as model.json and page.html; `metaheur predict` writes tables"
+                f"--out {shlex.quote(arguments.out)} names a table, but `fit` writes a model, such "
+                "as model.json; `metaheur predict` writes tables"
             )
+    if arguments.report is not None:
+        check_page_path(arguments.report, arguments.data, arguments.out)
 
 
 def _classifier(arguments: Namespace) -> Classifier:
@@ -157,6 +158,17 @@ def _advice(classifier: Classifier, held_out: HeldOut | None) -> list[str]:
         f"The rules miss most rows of {held_out['positive']!r}. To find more, at the price of "
         "false alarms, add -o class_weight=balanced, or use `metaheur fit ensemble`."
     ]
+
+
+def _unused_classes(classifier: Classifier, table: Table) -> list[str]:
+    """With two classes, the verdict already says how many of the rarer are found."""
+    if not isinstance(classifier, RuleClassifier) or len(classifier.classes_) == 2:
+        return []
+    unused = np.setdiff1d(classifier.classes_, classifier.predict(table.columns))
+    if not len(unused):
+        return []
+    names = ", ".join(repr(str(each)) for each in unused)
+    return [f"The rules give no row the answer {names}; `metaheur fit ensemble` may find those."]
 
 
 def _contents(table: Table, data: str) -> Contents:

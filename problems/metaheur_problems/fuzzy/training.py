@@ -9,13 +9,18 @@ from numpy.typing import ArrayLike
 
 from metaheur.arrays import Floats, Integers, Mask
 from metaheur_problems.fuzzy.axis import Axis
+from metaheur_problems.fuzzy.bayes_factors import log_bayes_factors
 from metaheur_problems.tables.coded import CodedTable
 from metaheur_problems.tables.features import Feature
 from metaheur_problems.tables.splits import effective_rows
 
+_MANY_BLANKS = 30
+
 
 class Training(CodedTable):
     """A coded table with weights, and an axis for each feature.
+
+    Where being empty says something, it is a value of its own, and NaN among the `values`.
 
     Attributes:
         frequencies: each row's share of the sample weight.
@@ -40,25 +45,19 @@ class Training(CodedTable):
         for index, values in enumerate(self.values):
             empty = self.blanks.get(index)
             tick_box = empty is not None and _is_tick_box(features[index], values[~empty])
-            if empty is not None and not tick_box and self._informative(empty):
+            if empty is not None and not tick_box and self._informative(features[index], empty):
                 features[index], values[empty] = attrs.evolve(features[index], fill=None), np.nan
             self.axes.append(Axis(index, features[index], values, tick_box))
         self.features = tuple(features)
 
-    def _informative(self, empty: Mask) -> bool:
-        import os
-
-        mode = os.environ.get("EMPTY", "always")
-        if mode == "never":
+    def _informative(self, feature: Feature, empty: Mask) -> bool:
+        """A few empty numbers that say nothing of the class are best taken as the median."""
+        if empty.all():
             return False
-        if mode == "always":
-            return 1 < empty.sum() < len(empty)
-        from scipy.stats import chi2_contingency
-
-        t = np.array(
-            [np.bincount(self.codes[s], minlength=len(self.counts)) for s in (empty, ~empty)]
-        )
-        return chi2_contingency(t, correction=False).pvalue < 0.05
+        if feature.categories is not None or empty.sum() >= _MANY_BLANKS:
+            return True
+        inside = np.bincount(self.codes, empty, len(self.counts))
+        return bool(log_bayes_factors(inside[None], self.counts.astype(float))[0] > 1)
 
     @property
     def usable(self) -> bool:

@@ -43,7 +43,9 @@ _NAMED_SERIAL = re.compile(
     r"|^unnamed|(?<![ao])id$(?<!acid)(?<!bid)(?<!lipid)(?<!fluid)(?<!liquid)(?<!solid)(?<!valid)"
 )
 _NAMED_DATE = re.compile(r"(^| )(date|datum|datetime|timestamp|dob)$|^date( |$)")
-_WITH_UNIT = re.compile(r"0 ?[^\W\d]\D{0,15}2?|(SEK|NOK|DKK|PLN|CZK|INR|JPY|CNY|AUD|CAD|Rs\.?|R )0")
+_WITH_UNIT = re.compile(
+    r"0 ?[^\W\d]\D{0,15}2?|(SEK|NOK|DKK|PLN|CZK|INR|JPY|CNY|AUD|CAD|Rs\.?) ?0|R 0"
+)
 
 
 def words(name: str) -> str:

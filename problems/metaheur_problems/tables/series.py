@@ -35,7 +35,7 @@ def as_column(series: Series, known: Collection[str] = ()) -> Column:
     words, typed, places = distinct_words(series, known)
     text = words.take(pa.array(places, mask=places < 0))
     lines = series.index.to_numpy()
-    return Cells(str(series.name), text, np.append(typed, False)[places], lines, _unit(series))
+    return Cells(str(series.name), text, np.array([*typed, False])[places], lines, _unit(series))
 
 
 def distinct_words(series: Series, known: Collection[str] = ()) -> tuple[Any, list[bool], Integers]:

@@ -5,13 +5,12 @@ is first judged alone. A term pays for the sources that seem useless, as far as 
 """
 
 import numpy as np
-from scipy.special import expit, gammaln, logsumexp
+from scipy.special import expit
 
 from metaheur.arrays import Floats
 from metaheur_problems.fuzzy.additive.vocabulary import Vocabulary
+from metaheur_problems.fuzzy.bayes_factors import log_bayes_factors
 
-# How many rows' worth the belief is that a term leaves the classes' shares as they are.
-_CONCENTRATIONS = np.array([2.0, 10, 50, 250])
 # A source has several terms, each of which may join several rules, and with other useless ones.
 _TRIES, _GROWTH = 10, 1.5
 
@@ -20,26 +19,10 @@ def chance_costs(vocabulary: Vocabulary, members: Floats) -> Floats:
     """Each term's cost in nats. `members` is how much each row counts, by class and row."""
     sources = vocabulary.sources
     inside = np.array([members @ (degrees > 0.5) for degrees in vocabulary.degrees], dtype=float)
-    logs = _log_bayes_factors(inside.reshape(-1, len(members)), members.sum(axis=1, dtype=float))
+    logs = log_bayes_factors(inside.reshape(-1, len(members)), members.sum(axis=1, dtype=float))
     factors = np.log(np.bincount(sources, np.exp(logs.clip(-50, 50))) / np.bincount(sources))
     useful = 0.5
     for _ in range(50):  # The share of useful sources, by expectation and maximization.
         useless = expit(np.log((1 - useful) / useful) - factors)
         useful = (len(factors) - useless.sum() + 1) / (len(factors) + 2)
     return np.asarray(useless[sources] * np.log1p(_TRIES * useless.sum() ** _GROWTH))
-
-
-def _log_bayes_factors(inside: Floats, totals: Floats) -> Floats:
-    """For each term, the odds that the classes have other shares `inside` it than outside."""
-    prior = _CONCENTRATIONS[:, None, None] * totals / totals.sum()
-    weight = prior.sum(axis=2)
-
-    def likelihood(counts: Floats) -> Floats:
-        """Dirichlet-multinomial, for each concentration and term."""
-        each = (gammaln(prior + counts) - gammaln(prior)).sum(axis=2)
-        return np.asarray(each - gammaln(weight + counts.sum(axis=1)) + gammaln(weight))
-
-    logs = (
-        likelihood(inside) + likelihood(np.maximum(totals - inside, 0)) - likelihood(totals[None])
-    )
-    return np.asarray(logsumexp(logs, axis=0) - np.log(len(logs)))

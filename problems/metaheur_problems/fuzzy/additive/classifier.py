@@ -83,7 +83,7 @@ class FuzzyRuleClassifier(RuleClassifier):
         cost = number("condition_cost", self.condition_cost, 0, 1e6)
         optimizer = mh.optimizer(self.optimizer)
 
-        terms = sum(2 * len(axis.crisp) or 5 for axis in training.axes)
+        terms = sum(2 * len(axis.crisp) or 5 for axis in training.axes) or 1
         rows, shares = training.sample(max(min(MAX_ROWS, _MOST_DEGREES // terms), 2000), rng)
         budget = min(max(200_000 // len(rows), 40), 200) if self.budget is None else self.budget
         integer("budget", budget, 0)
