@@ -24,10 +24,10 @@ from sklearn.metrics import roc_auc_score, roc_curve
 from sklearn.model_selection import train_test_split
 
 import metaheur as mh
+from metaheur_problems.classifiers.distinct_rows import distinct_rows
 from metaheur_problems.ensemble import EGFNMClassifier, SubsetProblem, make_synthetic_ems
 from metaheur_problems.ensemble.members import one_thread
 from metaheur_problems.ensemble.training import tanh_net, trained
-from metaheur_problems.tables.distinct import distinct_rows
 
 GENERATIONS = 200
 SCHEMES = ("leave-best-out", "all-chromosomes")

@@ -22,9 +22,9 @@ from joblib import Parallel, delayed, parallel_config
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.model_selection import StratifiedKFold
 
+from metaheur_problems.classifiers.coded_table import CodedTable
+from metaheur_problems.classifiers.features import read_features
 from metaheur_problems.fuzzy import BGFSClassifier, FuzzyRuleClassifier
-from metaheur_problems.tables.coded import CodedTable
-from metaheur_problems.tables.features import read_features
 
 SUITE = """appendicitis banana bupa cleveland crx debrecen ecoli german glass haberman ionosphere
 iris magic newthyroid phoneme pima saheart segment sonar vehicle wdbc wine""".split()  # noqa: SIM905

@@ -15,6 +15,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import recall_score, roc_auc_score
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
+from metaheur_problems.classifiers.distinct_rows import distinct_rows
 from metaheur_problems.ensemble import (
     FuzzyCMeans,
     FuzzyUnderSampler,
@@ -23,7 +24,6 @@ from metaheur_problems.ensemble import (
 )
 from metaheur_problems.ensemble.balancing import kernels
 from metaheur_problems.ensemble.balancing.sampler import draw_from
-from metaheur_problems.tables.distinct import distinct_rows
 
 rngs = st.integers(0, 2**32).map(np.random.default_rng)
 

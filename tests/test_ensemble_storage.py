@@ -20,8 +20,8 @@ from sklearn.tree import ExtraTreeClassifier
 
 from metaheur_problems.ensemble import BalancedEnsembleClassifier, EGFNMClassifier
 from metaheur_problems.ensemble.flattening import flattened
+from metaheur_problems.ensemble.member_recipes import default_pool
 from metaheur_problems.ensemble.plain_models import ACTIVATIONS, Trees
-from metaheur_problems.ensemble.pool import default_pool
 from metaheur_problems.ensemble.training import tanh_net, trained
 from strategies import rngs
 from test_ensembles import QUICK, Memorizer, patients

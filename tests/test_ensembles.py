@@ -19,6 +19,8 @@ from sklearn.svm import LinearSVC
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import metaheur as mh
+from metaheur_problems.classifiers.coded_table import CodedTable
+from metaheur_problems.classifiers.splits import originals
 from metaheur_problems.ensemble import (
     BalancedEnsembleClassifier,
     EGFNMClassifier,
@@ -26,8 +28,6 @@ from metaheur_problems.ensemble import (
 )
 from metaheur_problems.ensemble.calibration import Calibration
 from metaheur_problems.ensemble.evidence import clearly_better
-from metaheur_problems.tables.coded import CodedTable
-from metaheur_problems.tables.splits import originals
 
 matplotlib.use("agg")
 QUICK = {

@@ -14,8 +14,8 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from metaheur_problems.tables import limits, sources
+from metaheur_problems.tables.options import ReadOptions
 from metaheur_problems.tables.reader import read_table
-from metaheur_problems.tables.reading import Reading
 
 CLEAN = "age,city,class\n30.5,Köln,yes\n,None,no\n41,Köln,no\n52,Köln,yes\n19,,no\n"
 HEADER, BODY = CLEAN.split("\n", 1)
@@ -168,7 +168,9 @@ def test_cells_and_lines_are_those_of_pythons_csv_module(tmp_path, monkeypatch, 
     writer = csv.writer(text := io.StringIO(), delimiter=mark, lineterminator="\n")
     writer.writerows([["n", "p", "q"], *rows])
     (tmp_path / "t").write_bytes(text.getvalue().encode())
-    with sources.open_table(tmp_path / "t", Reading(separator=mark), ["n"], whole=False) as grid:
+    with sources.open_table(
+        tmp_path / "t", ReadOptions(separator=mark), ["n"], whole=False
+    ) as grid:
         blocks = list(grid.blocks)
     found = [row for b in blocks for row in zip(*(c.to_pylist() for c in b.columns), strict=True)]
     assert found == list(map(tuple, rows))
@@ -209,7 +211,7 @@ def test_rows_with_no_label_are_counted_and_skipped_lines_are_named(read):
         "Read 2 rows, 2 features and 2 classes; 1 with no label left out.",
         "Skipped what is above line 2.",
         "Skipped line 3, which is a rule or units; if it is data, give --skip 0 "
-        "(for a problem, -p skip=0).",
+        "(in Python or after -p, skip=0).",
     ]
     assert "from line 7 on" in table.notes[2]
 

@@ -228,7 +228,7 @@ import sys
 import metaheur_problems.commands.fitting
 assert not {{"pandas", "sklearn"}} & set(sys.modules)
 from metaheur_problems.commands.models import open_model
-import metaheur_problems.commands.answers
+import metaheur_problems.commands.predict
 open_model("model")
 assert "metaheur_problems.ensemble" not in sys.modules
 open_model({str(ensemble)!r})

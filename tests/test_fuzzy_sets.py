@@ -6,12 +6,12 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
+from metaheur_problems.classifiers.features import Feature
 from metaheur_problems.fuzzy import SHAPES
 from metaheur_problems.fuzzy.axis import Axis
 from metaheur_problems.fuzzy.bgfs.partitions import decode_sets
 from metaheur_problems.fuzzy.sets import degrees
 from metaheur_problems.fuzzy.shapes import half_points
-from metaheur_problems.tables.features import Feature
 from strategies import rngs
 
 # scikit-fuzzy orders several shapes' parameters differently from MATLAB.

@@ -6,8 +6,8 @@ from scipy.stats import norm
 from statsmodels.stats.contingency_tables import mcnemar
 from statsmodels.stats.proportion import proportion_confint
 
+from metaheur_problems.classifiers import curves
 from metaheur_problems.commands import measures
-from metaheur_problems.tables import curves
 
 
 @pytest.mark.parametrize(("hits", "rows"), [(0, 3), (3, 3), (81, 263)])

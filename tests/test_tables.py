@@ -7,10 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import metaheur as mh
-from metaheur_problems.tables.coded import CodedTable
-from metaheur_problems.tables.features import read_features, read_with_blanks
+from metaheur_problems.classifiers.coded_table import CodedTable
+from metaheur_problems.classifiers.features import read_features, read_with_blanks
+from metaheur_problems.classifiers.splits import split_rows
 from metaheur_problems.tables.reader import read_table
-from metaheur_problems.tables.splits import split_rows
 from strategies import rngs
 
 ROWS = 60

@@ -9,8 +9,8 @@ from metaheur import hookimpl
 @hookimpl
 def metaheur_commands() -> dict[str, str]:
     return {
-        "fit": "metaheur_problems.commands.fitting:FitCommand",
-        "predict": "metaheur_problems.commands.predicting:PredictCommand",
+        "fit": "metaheur_problems.commands.arguments:FitCommand",
+        "predict": "metaheur_problems.commands.arguments:PredictCommand",
     }
 
 

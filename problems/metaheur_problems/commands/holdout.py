@@ -9,13 +9,19 @@ from numpy.typing import NDArray
 from sklearn.metrics import confusion_matrix
 
 from metaheur.arrays import Floats, Integers
+from metaheur_problems.classifiers import curves
+from metaheur_problems.classifiers.coded_table import CodedTable
+from metaheur_problems.classifiers.splits import (
+    groups_per_class,
+    originals,
+    related_rows,
+    split_rows,
+)
 from metaheur_problems.commands import measures
 from metaheur_problems.commands.kinds import Classifier
 from metaheur_problems.commands.leaks import leak_cautions
 from metaheur_problems.commands.record import HeldOut, Measure
-from metaheur_problems.tables import curves
 from metaheur_problems.tables.reader import Table
-from metaheur_problems.tables.splits import groups_per_class, originals, related_rows, split_rows
 
 _HANDFUL = 10
 
@@ -35,7 +41,7 @@ def split(table: Table, share: float, fewest: int, seed: int) -> Split:
 
     A row's copies go with it, and are tested once. No rows are held out unless two classes can be.
     """
-    coded, rows = table.coded(), np.arange(len(table.labels))
+    coded, rows = CodedTable.of(table), np.arange(len(table.labels))
     firsts = originals(coded, padded=True)
     groups = related_rows(coded, firsts)
     # A stream of its own, so that the split is unrelated to the classifier's draws.

@@ -3,8 +3,8 @@
 import numpy as np
 
 from metaheur.arrays import Floats, Integers, Mask
-from metaheur_problems.tables.coded import CodedTable
-from metaheur_problems.tables.splits import assign_folds
+from metaheur_problems.classifiers.coded_table import CodedTable
+from metaheur_problems.classifiers.splits import assign_folds
 
 _MOST_ROWS, _FEWEST_ROWS = 5_000, 5
 _DECIDES = 0.97

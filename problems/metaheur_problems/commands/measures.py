@@ -12,9 +12,9 @@ from scipy.optimize import brentq
 from scipy.stats import beta, norm
 
 from metaheur.arrays import Floats, Integers, Mask
+from metaheur_problems.classifiers.curves import shares_won
+from metaheur_problems.classifiers.splits import effective_rows
 from metaheur_problems.commands.record import Measure
-from metaheur_problems.tables.curves import shares_won
-from metaheur_problems.tables.splits import effective_rows
 
 _TAIL = 0.025
 _DEVIATIONS = float(norm.isf(_TAIL))

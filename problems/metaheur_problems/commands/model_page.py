@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from metaheur.reports.page import Page
+from metaheur_problems.classifiers.curve_plots import plot_precision_recall, plot_roc
+from metaheur_problems.classifiers.saved_model import reading
 from metaheur_problems.commands import wording
 from metaheur_problems.commands.kinds import ESTIMATORS, Classifier
 from metaheur_problems.commands.models import is_model, load_model
 from metaheur_problems.commands.record import HeldOut, Record
 from metaheur_problems.fuzzy.estimator import RuleClassifier
 from metaheur_problems.fuzzy.plots import plot_feature
-from metaheur_problems.tables.document import reading
-from metaheur_problems.tables.plots import plot_precision_recall, plot_roc
 
 if TYPE_CHECKING:
     from metaheur_problems.ensemble.estimator import EnsembleClassifier

@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from metaheur.files import FilePath
+from metaheur_problems.classifiers.saved_model import MAX_BYTES, Saved, read_record, reading
 from metaheur_problems.commands.kinds import ESTIMATORS, Classifier
 from metaheur_problems.commands.record import Record
 from metaheur_problems.fuzzy import storage as rule_storage
-from metaheur_problems.tables.document import MAX_BYTES, Saved, read_record, reading
 
 _ZIP, _DOCUMENT = b"PK\x03\x04", "model.json"
 

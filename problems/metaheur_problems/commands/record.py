@@ -5,8 +5,8 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any, NamedTuple, TypedDict
 
 if TYPE_CHECKING:
+    from metaheur_problems.classifiers.curves import Curve
     from metaheur_problems.fuzzy.histograms import Histogram
-    from metaheur_problems.tables.curves import Curve
 
 
 class Column(TypedDict):

@@ -10,17 +10,23 @@ from numpy.random import Generator
 from metaheur import Optimizer
 from metaheur.arrays import Floats, Integers, Mask
 from metaheur.checks import integer, number
+from metaheur_problems.classifiers.coded_table import CodedTable
+from metaheur_problems.classifiers.splits import assign_folds
 from metaheur_problems.ensemble.calibration import Calibration
 from metaheur_problems.ensemble.estimator import EnsembleClassifier
 from metaheur_problems.ensemble.evidence import clearly_better
 from metaheur_problems.ensemble.inputs import Inputs
+from metaheur_problems.ensemble.member_recipes import (
+    COMPONENTS,
+    Recipe,
+    default_pool,
+    own_pool,
+    rare_size,
+)
 from metaheur_problems.ensemble.members import Member
 from metaheur_problems.ensemble.model import Ensemble, SubsetSearch, rarest
-from metaheur_problems.ensemble.pool import COMPONENTS, Recipe, default_pool, own_pool, rare_size
 from metaheur_problems.ensemble.subset import SubsetProblem
 from metaheur_problems.ensemble.training import run_jobs
-from metaheur_problems.tables.coded import CodedTable
-from metaheur_problems.tables.splits import assign_folds
 
 _ENOUGH_ROWS = 80_000
 

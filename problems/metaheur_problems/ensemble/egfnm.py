@@ -12,6 +12,9 @@ from sklearn.utils import Tags
 from metaheur import Optimizer
 from metaheur.arrays import Floats, Integers
 from metaheur.checks import brief, choice, integer, number
+from metaheur_problems.classifiers.coded_table import CodedTable
+from metaheur_problems.classifiers.distinct_rows import distinct_rows
+from metaheur_problems.classifiers.splits import split_rows
 from metaheur_problems.ensemble.balancing.cmeans import MAX_CLUSTERS
 from metaheur_problems.ensemble.balancing.linguistic import LinguisticFilter
 from metaheur_problems.ensemble.balancing.sampler import DRAWS, cluster_draw
@@ -23,9 +26,6 @@ from metaheur_problems.ensemble.members import Member
 from metaheur_problems.ensemble.model import Ensemble, SubsetSearch, rarest
 from metaheur_problems.ensemble.subset import SubsetProblem
 from metaheur_problems.ensemble.training import run_jobs, tanh_net, trained
-from metaheur_problems.tables.coded import CodedTable
-from metaheur_problems.tables.distinct import distinct_rows
-from metaheur_problems.tables.splits import split_rows
 
 _BEST_COUNTS = 8
 

@@ -15,15 +15,19 @@ from numpy.typing import ArrayLike, NDArray
 import metaheur as mh
 from metaheur.arrays import Floats, Integers
 from metaheur.checks import choice, flag, integer
+from metaheur_problems.classifiers import curves
+from metaheur_problems.classifiers.coded_table import CodedTable
+from metaheur_problems.classifiers.estimator_input import (
+    generator,
+    labelled_table,
+    prediction_table,
+)
+from metaheur_problems.classifiers.splits import groups_per_class, related_rows
+from metaheur_problems.classifiers.table_classifier import TableClassifier
 from metaheur_problems.ensemble.inputs import MAX_CATEGORIES
 from metaheur_problems.ensemble.members import one_thread
 from metaheur_problems.ensemble.model import Ensemble, checked_threshold
 from metaheur_problems.ensemble.subset import SubsetProblem
-from metaheur_problems.tables import curves
-from metaheur_problems.tables.classifier import TableClassifier
-from metaheur_problems.tables.coded import CodedTable
-from metaheur_problems.tables.estimator_input import generator, labelled_table, prediction_table
-from metaheur_problems.tables.splits import groups_per_class, related_rows
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -128,13 +132,13 @@ class EnsembleClassifier(TableClassifier[Ensemble], ABC):
 
     def plot_roc(self, X: Any, y: ArrayLike) -> Figure:
         """Draw the ROC curve. Give it rows that the model was not fitted on."""
-        from metaheur_problems.tables.plots import plot_roc
+        from metaheur_problems.classifiers.curve_plots import plot_roc
 
         return plot_roc(curves.roc(self._outcomes(X, y)))
 
     def plot_precision_recall(self, X: Any, y: ArrayLike) -> Figure:
         """Draw precision against recall. Give it rows that the model was not fitted on."""
-        from metaheur_problems.tables.plots import plot_precision_recall
+        from metaheur_problems.classifiers.curve_plots import plot_precision_recall
 
         return plot_precision_recall(curves.precision_recall(self._outcomes(X, y)))
 

@@ -4,7 +4,7 @@ import numpy as np
 from scipy import stats
 
 from metaheur.arrays import Floats, Integers, Mask
-from metaheur_problems.tables.curves import shares_won
+from metaheur_problems.classifiers.curves import shares_won
 
 FEWEST_RARE_ROWS = 30
 _CONFIDENCE = 0.975

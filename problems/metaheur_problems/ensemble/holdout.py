@@ -10,15 +10,15 @@ from numpy.typing import ArrayLike
 from metaheur import Report, Result
 from metaheur.arrays import Integers, Mask
 from metaheur.checks import choice, integer, number, suggestion
+from metaheur_problems.classifiers.coded_table import CodedTable
+from metaheur_problems.classifiers.splits import groups_per_class, related_rows, split_rows
 from metaheur_problems.ensemble.balancing.sampler import cluster_draw
 from metaheur_problems.ensemble.inputs import Inputs
 from metaheur_problems.ensemble.subset import SubsetProblem, positive_rows
 from metaheur_problems.ensemble.training import tanh_net, trained
-from metaheur_problems.tables.coded import CodedTable
 from metaheur_problems.tables.problem_options import reads_table
 from metaheur_problems.tables.reader import Table, read_table
 from metaheur_problems.tables.sources import Data
-from metaheur_problems.tables.splits import groups_per_class, related_rows, split_rows
 
 _FEWEST_ROWS = 3
 _LARGEST_DRAW = 20_000
@@ -89,7 +89,7 @@ def subset_problem(
     if pos_label is None and train_nets:
         pos_label = _rarer_class(table)
     positive = positive_rows(table.labels, pos_label)
-    groups = related_rows(table.coded())
+    groups = related_rows(CodedTable.of(table))
     if (fewest := groups_per_class(positive.astype(int), groups).min()) < _FEWEST_ROWS:
         raise ValueError(
             f"each class needs at least {_FEWEST_ROWS} unrelated rows, but one has {fewest}"

@@ -10,8 +10,8 @@ from numpy.random import Generator
 
 from metaheur.arrays import Floats, Mask
 from metaheur.checks import integer
-from metaheur_problems.tables.coded import CodedTable
-from metaheur_problems.tables.features import Feature, read_with_blanks
+from metaheur_problems.classifiers.coded_table import CodedTable
+from metaheur_problems.classifiers.features import Feature, read_with_blanks
 
 MAX_COLUMNS, MAX_CATEGORIES = 100_000, 250
 _SAMPLE_ROWS, _SAMPLE_CELLS = 50_000, 20_000_000

@@ -12,11 +12,11 @@ from numpy.typing import NDArray
 from metaheur import Result
 from metaheur.arrays import Floats
 from metaheur.checks import number
+from metaheur_problems.classifiers.distinct_rows import distinct_rows
+from metaheur_problems.classifiers.features import Feature, named_frame
 from metaheur_problems.ensemble.calibration import Calibration
 from metaheur_problems.ensemble.inputs import Inputs
 from metaheur_problems.ensemble.members import Member, one_thread
-from metaheur_problems.tables.distinct import distinct_rows
-from metaheur_problems.tables.features import Feature, named_frame
 
 
 class SubsetSearch(NamedTuple):

@@ -8,9 +8,9 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 from scipy.stats import binomtest
 
+from metaheur_problems.classifiers.curve_plots import GREY, panel, short
+from metaheur_problems.classifiers.curves import Outcomes
 from metaheur_problems.ensemble.model import SubsetSearch
-from metaheur_problems.tables.curves import Outcomes
-from metaheur_problems.tables.plots import GREY, panel, short
 
 
 def plot_calibration(outcomes: Outcomes) -> Figure:

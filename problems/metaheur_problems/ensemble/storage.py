@@ -14,12 +14,7 @@ import numpy as np
 from metaheur.arrays import Floats
 from metaheur.checks import integer
 from metaheur.files import write_atomically
-from metaheur_problems.ensemble import stored_members, tree_check
-from metaheur_problems.ensemble.calibration import Calibration
-from metaheur_problems.ensemble.inputs import Inputs, width
-from metaheur_problems.ensemble.members import Member, one_thread
-from metaheur_problems.ensemble.model import Ensemble, SubsetSearch
-from metaheur_problems.tables.document import (
+from metaheur_problems.classifiers.saved_model import (
     Format,
     Saved,
     finite,
@@ -28,6 +23,11 @@ from metaheur_problems.tables.document import (
     reading,
     with_record,
 )
+from metaheur_problems.ensemble import stored_members, tree_check
+from metaheur_problems.ensemble.calibration import Calibration
+from metaheur_problems.ensemble.inputs import Inputs, width
+from metaheur_problems.ensemble.members import Member, one_thread
+from metaheur_problems.ensemble.model import Ensemble, SubsetSearch
 
 FORMAT = Format("metaheur.ensemble", 2, "rare-event ensemble")
 MAX_BYTES = 4_000_000_000

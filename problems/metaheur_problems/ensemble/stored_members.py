@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from metaheur.checks import choice, integer
+from metaheur_problems.classifiers.saved_model import finite
 from metaheur_problems.ensemble import tree_check
 from metaheur_problems.ensemble.plain_models import ACTIVATIONS, Layer, Layers, Trees
-from metaheur_problems.tables.document import finite
 
 
 def write(estimator: Any, archive: ZipFile, others: list[Any]) -> dict[str, Any]:

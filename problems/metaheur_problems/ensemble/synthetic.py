@@ -9,7 +9,7 @@ from scipy.special import expit
 
 from metaheur.arrays import Floats, Integers
 from metaheur.checks import integer
-from metaheur_problems.tables.estimator_input import generator
+from metaheur_problems.classifiers.estimator_input import generator
 
 PAPER_ROWS, PAPER_DEATHS = 3_129_733, 26_346
 

@@ -5,8 +5,8 @@ import math
 import numpy as np
 
 from metaheur.arrays import Floats
+from metaheur_problems.classifiers.features import Feature
 from metaheur_problems.fuzzy.sets import FuzzySet
-from metaheur_problems.tables.features import Feature
 
 _LEVELS = np.linspace(0, 1, 101)
 _FAR = 20

@@ -13,17 +13,17 @@ from numpy.random import Generator
 from numpy.typing import ArrayLike, NDArray
 
 from metaheur.arrays import Floats
-from metaheur_problems.fuzzy import storage
-from metaheur_problems.fuzzy.explanation import explain
-from metaheur_problems.fuzzy.rules import Rule, RuleModel, in_blocks
-from metaheur_problems.fuzzy.training import Training
-from metaheur_problems.tables.classifier import TableClassifier
-from metaheur_problems.tables.estimator_input import (
+from metaheur_problems.classifiers.estimator_input import (
     generator,
     labelled_table,
     prediction_table,
     row_weights,
 )
+from metaheur_problems.classifiers.table_classifier import TableClassifier
+from metaheur_problems.fuzzy import storage
+from metaheur_problems.fuzzy.explanation import explain
+from metaheur_problems.fuzzy.rules import Rule, RuleModel, in_blocks
+from metaheur_problems.fuzzy.training import Training
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

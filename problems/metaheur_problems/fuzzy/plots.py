@@ -13,10 +13,10 @@ from matplotlib.ticker import PercentFormatter
 from metaheur.arrays import Floats
 from metaheur.reports.escapes import for_plot
 from metaheur.reports.figures import new_figure
+from metaheur_problems.classifiers.curve_plots import panel, short
 from metaheur_problems.fuzzy.histograms import Histogram, histogram, view
 from metaheur_problems.fuzzy.rules import RuleModel
 from metaheur_problems.fuzzy.sets import FuzzySet, degrees
-from metaheur_problems.tables.plots import panel, short
 
 _GREY = "0.85"
 _WIDTH, _HEIGHT = 3.8, 2.6

@@ -11,8 +11,8 @@ from joblib import Parallel, delayed, effective_n_jobs
 from numpy.typing import NDArray
 
 from metaheur.arrays import Floats, Integers
+from metaheur_problems.classifiers.features import Feature, read_features
 from metaheur_problems.fuzzy.sets import FuzzySet, degrees
-from metaheur_problems.tables.features import Feature, read_features
 
 _BLOCK = 16_384
 

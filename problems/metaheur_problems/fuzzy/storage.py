@@ -11,12 +11,8 @@ import attrs
 
 from metaheur.checks import choice, flag, integer, number
 from metaheur.files import write_atomically
-from metaheur_problems.fuzzy.additive.model import AdditiveModel
-from metaheur_problems.fuzzy.bgfs.mamdani import MamdaniModel
-from metaheur_problems.fuzzy.rules import Condition, Rule, RuleModel
-from metaheur_problems.fuzzy.sets import FuzzySet
-from metaheur_problems.fuzzy.shapes import ARITY
-from metaheur_problems.tables.document import (
+from metaheur_problems.classifiers.features import Feature
+from metaheur_problems.classifiers.saved_model import (
     MAX_BYTES,
     Format,
     Saved,
@@ -26,7 +22,11 @@ from metaheur_problems.tables.document import (
     reading,
     with_record,
 )
-from metaheur_problems.tables.features import Feature
+from metaheur_problems.fuzzy.additive.model import AdditiveModel
+from metaheur_problems.fuzzy.bgfs.mamdani import MamdaniModel
+from metaheur_problems.fuzzy.rules import Condition, Rule, RuleModel
+from metaheur_problems.fuzzy.sets import FuzzySet
+from metaheur_problems.fuzzy.shapes import ARITY
 
 FORMAT = Format("metaheur.fuzzy", 2, "fuzzy rule model")
 MODELS = {"FuzzyRuleClassifier": AdditiveModel, "BGFSClassifier": MamdaniModel}

@@ -8,11 +8,11 @@ from numpy.random import Generator
 from numpy.typing import ArrayLike
 
 from metaheur.arrays import Floats, Integers, Mask
+from metaheur_problems.classifiers.coded_table import CodedTable
+from metaheur_problems.classifiers.features import Feature
+from metaheur_problems.classifiers.splits import effective_rows
 from metaheur_problems.fuzzy.axis import Axis
 from metaheur_problems.fuzzy.bayes_factors import log_bayes_factors
-from metaheur_problems.tables.coded import CodedTable
-from metaheur_problems.tables.features import Feature
-from metaheur_problems.tables.splits import effective_rows
 
 _MANY_BLANKS = 30
 
@@ -56,7 +56,7 @@ class Training(CodedTable):
             return False
         if feature.categories is not None or empty.sum() >= _MANY_BLANKS:
             return True
-        inside = np.bincount(self.codes, empty, len(self.counts))
+        inside = np.bincount(self.codes, empty, len(self.counts)).astype(float)
         return bool(log_bayes_factors(inside[None], self.counts.astype(float))[0] > 1)
 
     @property

@@ -1,4 +1,4 @@
-"""From a user's table to numbers: reading it, splitting its rows, and encoding its columns."""
+"""Reading a user's table, and deciding what each of its columns holds."""
 
 from typing import TYPE_CHECKING
 

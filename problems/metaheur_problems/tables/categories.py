@@ -14,7 +14,7 @@ from metaheur_problems.tables.files.grid import Cells
 from metaheur_problems.tables.kinds import is_numeric, words
 from metaheur_problems.tables.limits import MAX_CLASSES, MAX_VALUES
 from metaheur_problems.tables.names import folded, tidy
-from metaheur_problems.tables.reading import option
+from metaheur_problems.tables.options import option
 
 _FEW = 10
 _GENOTYPE = re.compile(r"(([a-z])\2)+", re.IGNORECASE)  # AA, Aa and aa differ by letter case alone.

@@ -10,7 +10,7 @@ from metaheur_problems.tables import kinds
 from metaheur_problems.tables.categories import as_categories
 from metaheur_problems.tables.files.grid import Cells
 from metaheur_problems.tables.numerals import Numerals, StrayCellError
-from metaheur_problems.tables.reading import option
+from metaheur_problems.tables.options import option
 from metaheur_problems.tables.series import Column
 
 

@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 from metaheur.arrays import Floats, Mask
 from metaheur_problems.tables.files.grid import Cells, Text, content, mask, matches
 from metaheur_problems.tables.limits import LARGEST
-from metaheur_problems.tables.reading import option
+from metaheur_problems.tables.options import option
 
 _OTHER = {".": ",", ",": "."}
 _POWER = "(?:[eE][-+]?[0-9]+)?"

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 import attrs
 
-from metaheur_problems.tables.reading import Reading
+from metaheur_problems.tables.options import ReadOptions
 
 Factory = TypeVar("Factory", bound=Callable[..., Any])
 
@@ -30,7 +30,7 @@ def reads_table(factory: Factory) -> Factory:
     signature = inspect.signature(factory)
     own = [each for each in signature.parameters.values() if each.kind is not each.VAR_KEYWORD]
     defaults: dict[str, Any] = dict.fromkeys(("categories", "ignore", "keep"), ())
-    defaults |= {"group": None, **attrs.asdict(Reading())}
+    defaults |= {"group": None, **attrs.asdict(ReadOptions())}
     added = (
         inspect.Parameter(k, inspect.Parameter.KEYWORD_ONLY, default=v) for k, v in defaults.items()
     )

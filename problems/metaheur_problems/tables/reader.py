@@ -16,7 +16,6 @@ from metaheur.checks import build, suggestion
 from metaheur_problems.tables import kinds, limits
 from metaheur_problems.tables.categories import as_labels
 from metaheur_problems.tables.choosing import ColumnRoles, choose_columns
-from metaheur_problems.tables.coded import CodedTable
 from metaheur_problems.tables.files.grid import (
     ERRORS,
     NA_CODES,
@@ -27,10 +26,9 @@ from metaheur_problems.tables.files.grid import (
     joined,
     mask,
 )
-from metaheur_problems.tables.matching import Layout
 from metaheur_problems.tables.names import Header
 from metaheur_problems.tables.numerals import Numerals
-from metaheur_problems.tables.reading import Names, Reading, listed, option
+from metaheur_problems.tables.options import Layout, Names, ReadOptions, listed, option
 from metaheur_problems.tables.sources import Data, open_table
 
 
@@ -60,13 +58,6 @@ class Table(NamedTuple):
     left_out: dict[str, str]
     notes: tuple[str, ...]
     layout: dict[str, Any]
-
-    def coded(self) -> CodedTable:
-        """The table as numbers.
-
-        :meta private:
-        """
-        return CodedTable(self.columns, self.labels, keep=self.columns, groups=self.groups)
 
     def summary(self) -> str:
         """What was read, in a few lines."""
@@ -104,7 +95,7 @@ def read_table(
         options: `separator`, `decimal`, `encoding`, `sheet`, `header`, `skip`, `footer` and
             `missing`, which settle how a file is read.
     """
-    reading: Reading = build(Reading, options, "read_table")
+    reading: ReadOptions = build(ReadOptions, options, "read_table")
     with open_table(data, reading, [] if target is None else [str(target)], whole=True) as grid:
         header = Header([grid.name(place) for place in range(len(grid.names))])
         target = _target(grid.target if target is None else str(target), header, grid)

@@ -27,7 +27,7 @@ from metaheur_problems.tables.files.rows import table_in
 from metaheur_problems.tables.files.workbook import workbook_grid
 from metaheur_problems.tables.limits import MAX_BYTES, MAX_RECORD, unpacked_limit, within
 from metaheur_problems.tables.names import folded
-from metaheur_problems.tables.reading import Reading, option
+from metaheur_problems.tables.options import ReadOptions, option
 
 Data: TypeAlias = str | os.PathLike[str] | pd.DataFrame
 
@@ -44,7 +44,7 @@ _ENCODINGS += ["gb18030", "big5", "cp932", "cp949", *(f"cp{page}" for page in ra
 @contextmanager
 def open_table(
     data: Data | None,
-    reading: Reading,
+    reading: ReadOptions,
     expected: list[str],
     *,
     whole: bool,
@@ -85,7 +85,11 @@ def _bundled(name: str) -> Grid:
 
 
 def _file_grid(
-    path: str | os.PathLike[str], reading: Reading, names: list[str], whole: bool, stack: ExitStack
+    path: str | os.PathLike[str],
+    reading: ReadOptions,
+    names: list[str],
+    whole: bool,
+    stack: ExitStack,
 ) -> Grid:
     """A file's first bytes give its format, since its name often does not."""
     source = "standard input" if path == "-" else str(path)

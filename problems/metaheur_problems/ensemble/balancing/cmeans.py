@@ -12,9 +12,9 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from metaheur.arrays import Floats, Integers
 from metaheur.checks import choice, integer, number
+from metaheur_problems.classifiers.distinct_rows import distinct_rows
+from metaheur_problems.classifiers.estimator_input import generator, sample_weights
 from metaheur_problems.ensemble.balancing import kernels
-from metaheur_problems.tables.distinct import distinct_rows
-from metaheur_problems.tables.estimator_input import generator, sample_weights
 from metaheur_problems.tables.limits import LARGEST
 
 MAX_CLUSTERS = 10_000

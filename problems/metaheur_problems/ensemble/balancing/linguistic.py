@@ -8,10 +8,10 @@ import pandas as pd
 
 from metaheur.arrays import Floats, Integers, Mask
 from metaheur.checks import brief, number
+from metaheur_problems.classifiers.coded_table import CodedTable
+from metaheur_problems.classifiers.distinct_rows import distinct_rows
+from metaheur_problems.classifiers.features import Feature
 from metaheur_problems.ensemble.balancing.sampler import Sampler
-from metaheur_problems.tables.coded import CodedTable
-from metaheur_problems.tables.distinct import distinct_rows
-from metaheur_problems.tables.features import Feature
 
 TERMS = ("very low", "low", "medium", "high", "very high")
 _FEWEST_CONTINUOUS_VALUES = 11

@@ -10,10 +10,10 @@ from sklearn.utils import _safe_indexing
 
 from metaheur.arrays import Floats, Integers
 from metaheur.checks import choice, integer, number
+from metaheur_problems.classifiers.coded_table import CodedTable
+from metaheur_problems.classifiers.estimator_input import generator, labelled_table
 from metaheur_problems.ensemble.balancing.cmeans import MAX_CLUSTERS, FuzzyCMeans
 from metaheur_problems.ensemble.inputs import Inputs
-from metaheur_problems.tables.coded import CodedTable
-from metaheur_problems.tables.estimator_input import generator, labelled_table
 
 
 class Sampler(BaseEstimator):  # type: ignore[misc]

@@ -7,13 +7,14 @@ import numpy as np
 
 from metaheur import Optimizer
 from metaheur.checks import integer, number
+from metaheur_problems.classifiers.coded_table import CodedTable
+from metaheur_problems.classifiers.splits import related_rows, split_rows
 from metaheur_problems.fuzzy.bgfs.membership_search import MembershipProblem
 from metaheur_problems.fuzzy.bgfs.report import HeldOut
 from metaheur_problems.fuzzy.bgfs.rule_search import RuleProblem
 from metaheur_problems.tables.problem_options import reads_table
 from metaheur_problems.tables.reader import Table, read_table
 from metaheur_problems.tables.sources import Data
-from metaheur_problems.tables.splits import related_rows, split_rows
 
 P = TypeVar("P", RuleProblem, MembershipProblem)
 
@@ -76,7 +77,10 @@ def membership_problem(
 def _held_out(kind: Callable[..., P], table: Table, share: float, seed: int, **options: Any) -> P:
     rng = np.random.default_rng([integer("seed", seed, 0), *b"split"])
     train, test = split_rows(
-        table.labels, related_rows(table.coded()), number("test_share", share, 0.01, 0.5), rng
+        table.labels,
+        related_rows(CodedTable.of(table)),
+        number("test_share", share, 0.01, 0.5),
+        rng,
     )
     if not len(test):
         raise ValueError("no row can be held out, since each class has only one, or one group")

@@ -26,7 +26,7 @@ from metaheur_problems.tables.files.grid import (
     text_block,
 )
 from metaheur_problems.tables.limits import MAX_COLUMNS, MAX_RECORD, MAX_SHEET_CELLS, within
-from metaheur_problems.tables.reading import Reading, option
+from metaheur_problems.tables.options import ReadOptions, option
 
 # A formula holds one of these bytes. The last begins the full-width signs in UTF-8.
 _SIGNS = b"=+-@\t\r\xef"
@@ -35,7 +35,7 @@ _PLAIN = f"{string.ascii_letters}{string.digits}.,?/#+-".encode()
 _QUOTED = '",\r\n;\t'
 
 
-def delimited_grid(pieces: Iterator[str], source: str, reading: Reading) -> Grid:
+def delimited_grid(pieces: Iterator[str], source: str, reading: ReadOptions) -> Grid:
     """The rows of a CSV file or the like."""
     first, skipped = next(pieces, ""), reading.skip or 0
     first = "".join(first.split("\n", skipped)[skipped:])

@@ -11,7 +11,7 @@ from metaheur.arrays import Mask
 from metaheur_problems.tables.files.grid import Block, Grid, filled, mask, matches
 from metaheur_problems.tables.names import name_key, tidy
 from metaheur_problems.tables.numerals import readings
-from metaheur_problems.tables.reading import Reading, option
+from metaheur_problems.tables.options import ReadOptions, option
 
 _SAMPLE_ROWS, _SAMPLE_CELLS = 1000, 100_000
 _MOST_ABOVE = 100
@@ -70,7 +70,7 @@ class _Sample:
 
 
 def read_header(
-    grid: Grid, block: Block, reading: Reading, expected: Collection[str]
+    grid: Grid, block: Block, reading: ReadOptions, expected: Collection[str]
 ) -> tuple[list[str], Block]:
     """Name the grid's columns from its first block. Returns the header as written, and the data."""
     sample = _Sample(block, reading.missing)
@@ -115,7 +115,7 @@ def read_header(
     return cells, block[data:]
 
 
-def _is_subheading(sample: _Sample, row: int, grid: Grid, reading: Reading) -> bool:
+def _is_subheading(sample: _Sample, row: int, grid: Grid, reading: ReadOptions) -> bool:
     """Whether the row under the names is a rule, or units."""
     words, _, like_data = sample.votes(row)
     units = words > 1 or words == sample.sizes[row] < sample.sizes[row - 1]

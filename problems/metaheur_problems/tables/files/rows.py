@@ -13,7 +13,7 @@ from metaheur_problems.tables.files.grid import Block, Grid, joined, mask, match
 from metaheur_problems.tables.files.header import read_header
 from metaheur_problems.tables.limits import MAX_COLUMNS, within
 from metaheur_problems.tables.numerals import Numerals
-from metaheur_problems.tables.reading import Reading, option
+from metaheur_problems.tables.options import ReadOptions, option
 
 _LONGEST_FOOTER = _MOST_SUMMED = 30
 _CONVINCING = 4  # So many additions seldom give a later row's number by chance.
@@ -25,7 +25,7 @@ _REMARK = re.compile(
 )
 
 
-def table_in(grid: Grid, reading: Reading, expected: Collection[str]) -> Grid:
+def table_in(grid: Grid, reading: ReadOptions, expected: Collection[str]) -> Grid:
     """The grid with its names, and with blocks that hold only data and are as wide as the names."""
     blocks, blanks = grid.blocks, list[Integers]()
     declared = bool(grid.names)  # Such formats hold only data, in which an empty row is a row.
@@ -136,7 +136,7 @@ def _squared(block: Block, grid: Grid) -> Block:
     return block.fitted(width)
 
 
-def _without_sums(blocks: Iterator[Block], grid: Grid, reading: Reading) -> Iterator[Block]:
+def _without_sums(blocks: Iterator[Block], grid: Grid, reading: ReadOptions) -> Iterator[Block]:
     """Drop totals and subtotals by their arithmetic, or refuse them if they may be chance."""
     if (block := next(blocks, None)) is None:
         return

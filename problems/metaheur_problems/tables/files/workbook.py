@@ -21,13 +21,15 @@ from metaheur.checks import suggestion
 from metaheur_problems.tables import limits
 from metaheur_problems.tables.files.grid import Grid, text_block
 from metaheur_problems.tables.names import name_key
-from metaheur_problems.tables.reading import Reading, option
+from metaheur_problems.tables.options import ReadOptions, option
 
 _XLSX_CELL = re.compile(rb"""<(?:\w+:)?c\b[^>]*?\sr=["']([A-Z]+)(\d+)[^>]*+(?<!/)><(?!/)""")
 _XLS_DIMENSIONS = re.compile(rb"\0\x02\x0e\0..\0\0(..[\0\1]\0).\0(.[\0\1])\0\0", re.DOTALL)
 
 
-def workbook_grid(file: BinaryIO, source: str, reading: Reading, expected: Collection[str]) -> Grid:
+def workbook_grid(
+    file: BinaryIO, source: str, reading: ReadOptions, expected: Collection[str]
+) -> Grid:
     """The sheet that is named, or else the only one with a table, or with the `expected` names."""
     try:
         most, merges = _inspect(file, source)

@@ -11,8 +11,8 @@ from scipy.sparse.csgraph import connected_components
 from scipy.special import ndtri, stdtrit
 
 from metaheur.arrays import Integers
-from metaheur_problems.tables.coded import CodedTable
-from metaheur_problems.tables.distinct import distinct_rows
+from metaheur_problems.classifiers.coded_table import CodedTable
+from metaheur_problems.classifiers.distinct_rows import distinct_rows
 
 _MOST_COPIES = 20
 _PADDING_SHARE = 0.2

@@ -1,44 +1,19 @@
 """Reading new rows in the way that a model's training rows were read."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
-import attrs
 import numpy as np
 import pandas as pd
-from attrs.validators import deep_iterable, in_, instance_of, optional
 
 from metaheur.checks import suggestion
+from metaheur_problems.classifiers.features import Feature
 from metaheur_problems.tables.categories import categorical, spellings
-from metaheur_problems.tables.features import Feature
 from metaheur_problems.tables.files.grid import Block, Cells, Grid
 from metaheur_problems.tables.names import Header
 from metaheur_problems.tables.numerals import Numerals
-from metaheur_problems.tables.reading import Reading
-
-_TEXTS = deep_iterable(instance_of(str), instance_of(list))
-
-
-@attrs.frozen
-class Layout:
-    """What a model keeps of its training file.
-
-    Attributes:
-        columns: all their names, in order, with the target and those that were left out.
-        headed: whether the file gave those names.
-    """
-
-    columns: list[str] = attrs.field(validator=_TEXTS)
-    headed: bool = attrs.field(default=True, validator=instance_of(bool))
-    separator: str | None = attrs.field(default=None, validator=optional(instance_of(str)))
-    decimal: str | None = attrs.field(default=None, validator=in_((None, ".", ",")))
-    missing: list[str] = attrs.field(factory=list, validator=_TEXTS)
-
-    @classmethod
-    def saved(cls, fields: Mapping[str, Any]) -> "Layout":
-        """The layout in a model's record. Those of release 0.3 also have an encoding."""
-        return cls(**{name: value for name, value in fields.items() if name != "encoding"})
+from metaheur_problems.tables.options import Layout, ReadOptions
 
 
 class NewRows:
@@ -47,7 +22,7 @@ class NewRows:
     def __init__(
         self,
         grid: Grid,
-        reading: Reading,
+        reading: ReadOptions,
         features: Sequence[Feature],
         layout: Layout,
         target: str | None,
@@ -111,7 +86,11 @@ class NewRows:
 
 
 def _places(
-    grid: Grid, reading: Reading, features: Sequence[Feature], layout: Layout, target: str | None
+    grid: Grid,
+    reading: ReadOptions,
+    features: Sequence[Feature],
+    layout: Layout,
+    target: str | None,
 ) -> list[int]:
     """Where each feature is: by name if both files have names, and otherwise by position."""
     names, header = [each.name for each in features], Header(grid.names)

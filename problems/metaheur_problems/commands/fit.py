@@ -6,6 +6,7 @@ from argparse import Namespace
 from collections.abc import Callable
 from pathlib import Path
 
+import attrs
 import numpy as np
 import pandas as pd
 
@@ -15,14 +16,15 @@ from metaheur.arrays import Integers
 from metaheur.files import check_writable
 from metaheur.reports.page import check_page_path, versions
 from metaheur.reports.terminal import say
-from metaheur_problems.commands import file_options, holdout, printout
+from metaheur_problems.classifiers.features import read_features
+from metaheur_problems.commands import holdout, printout
+from metaheur_problems.commands.arguments import read_options
 from metaheur_problems.commands.kinds import KINDS, Classifier
 from metaheur_problems.commands.record import Column, Contents, HeldOut, Record
 from metaheur_problems.fuzzy.estimator import RuleClassifier
 from metaheur_problems.fuzzy.histograms import Histogram, histogram
 from metaheur_problems.tables.categories import category_key
-from metaheur_problems.tables.features import read_features
-from metaheur_problems.tables.reader import Table
+from metaheur_problems.tables.reader import Table, read_table
 
 _OWN_OPTIONS = {"random_state": "--seed", "n_jobs": "--workers", "keep": "--keep"}
 
@@ -33,7 +35,15 @@ def fit(arguments: Namespace, command: str) -> None:
     classifier = _classifier(arguments)
     share = checks.number("--held-out", arguments.held_out, 0, 0.9)
     _step(f"Reading {arguments.data}")
-    table = file_options.read(arguments)
+    table = read_table(
+        arguments.data,
+        arguments.target,
+        categories=arguments.categories,
+        ignore=arguments.ignore,
+        keep=arguments.keep,
+        group=arguments.group,
+        **attrs.asdict(read_options(arguments)),
+    )
     read = _contents(table, arguments.data)
     positive = _positive(arguments.positive, read["classes"])
     fewest = getattr(classifier, "fewest_rows", 1)

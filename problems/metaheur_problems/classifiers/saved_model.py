@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from metaheur.checks import choice, flag, integer, number
-from metaheur_problems.tables.features import Feature
+from metaheur_problems.classifiers.features import Feature
 
 MAX_BYTES = 100_000_000
 _LABEL_TYPES = {"b": bool, "i": np.int64, "u": np.uint64, "f": float, "U": str, "O": object}
@@ -155,7 +155,7 @@ def _upgraded(document: Mapping[str, Any]) -> Mapping[str, Any]:
     """The heading in the current version. In version 1, every column was a feature."""
     if document["version"] > 1:
         return document
-    features = [f | {"place": p, "decimal": None} for p, f in enumerate(document["features"])]
+    features = [f | {"place": p, "decimal": "."} for p, f in enumerate(document["features"])]
     columns = [each["name"] for each in features]
     return {**document, "features": features, "columns": columns, "left_out": {}}
 

@@ -21,20 +21,21 @@ from numpy.typing import NDArray
 from metaheur.arrays import Floats, Integers
 from metaheur.files import check_writable, replacing
 from metaheur.reports.terminal import complain, plain, say, say_json
-from metaheur_problems.commands import file_options
+from metaheur_problems.classifiers.saved_model import reading as reading_model
+from metaheur_problems.commands.arguments import read_options
 from metaheur_problems.commands.models import open_model
+from metaheur_problems.commands.new_rows import NewRows
 from metaheur_problems.fuzzy.explanation import deciding_rules
 from metaheur_problems.fuzzy.rules import RuleModel, in_blocks
-from metaheur_problems.tables.document import reading as reading_model
 from metaheur_problems.tables.files.delimited import csv_lines
 from metaheur_problems.tables.files.grid import Block, Grid
-from metaheur_problems.tables.matching import Layout, NewRows
 from metaheur_problems.tables.names import name_key
+from metaheur_problems.tables.options import Layout
 from metaheur_problems.tables.sources import open_table
 
 if TYPE_CHECKING:
+    from metaheur_problems.classifiers.saved_model import Saved
     from metaheur_problems.ensemble.model import Ensemble
-    from metaheur_problems.tables.document import Saved
 
 T = TypeVar("T")
 
@@ -62,7 +63,7 @@ def predict(arguments: Namespace) -> None:
         layout = (
             Layout.saved(record.layout) if record else Layout(saved.columns, headed=saved.named)
         )
-    reading = file_options.reading(arguments)
+    reading = read_options(arguments)
     reading = attrs.evolve(reading, missing=(*layout.missing, *reading.missing))
     classes, as_json = model.classes, arguments.json and arguments.out is None
     known = [category for each in features for category in each.categories or ()]

@@ -1,10 +1,11 @@
-"""The options that settle how a file is read."""
+"""The options that settle how a file is read, and what a model remembers of them."""
 
 import io
-from collections.abc import Iterable
-from typing import TypeAlias
+from collections.abc import Iterable, Mapping
+from typing import Any, TypeAlias
 
 import attrs
+from attrs.validators import deep_iterable, in_, instance_of, optional
 
 from metaheur.checks import choice, flag, integer, validator
 
@@ -20,7 +21,7 @@ def option(name: str, value: object) -> str:
     switch = f"--{name} {value}"
     if name == "header":
         switch = "--no-header" if value == "false" else "--header"
-    return f"{switch} (for a problem, -p {name}={value})"
+    return f"{switch} (in Python or after -p, {name}={value})"
 
 
 def listed(names: Names, whole: Iterable[str] = ()) -> tuple[str, ...]:
@@ -58,7 +59,7 @@ def _words(given: Names) -> tuple[str, ...]:
 
 
 @attrs.frozen
-class Reading:
+class ReadOptions:
     """What the user says of a file. Whatever is None is worked out from the file."""
 
     separator: str | None = attrs.field(default=None, converter=_separator)
@@ -69,3 +70,27 @@ class Reading:
     skip: int | None = attrs.field(default=None, validator=validator(integer, 0, optional=True))
     footer: int | None = attrs.field(default=None, validator=validator(integer, 0, optional=True))
     missing: tuple[str, ...] = attrs.field(default=(), converter=_words)
+
+
+_TEXTS = deep_iterable(instance_of(str), instance_of(list))
+
+
+@attrs.frozen
+class Layout:
+    """What a model keeps of its training file.
+
+    Attributes:
+        columns: all their names, in order, with the target and those that were left out.
+        headed: whether the file gave those names.
+    """
+
+    columns: list[str] = attrs.field(validator=_TEXTS)
+    headed: bool = attrs.field(default=True, validator=instance_of(bool))
+    separator: str | None = attrs.field(default=None, validator=optional(instance_of(str)))
+    decimal: str | None = attrs.field(default=None, validator=in_((None, ".", ",")))
+    missing: list[str] = attrs.field(factory=list, validator=_TEXTS)
+
+    @classmethod
+    def saved(cls, fields: Mapping[str, Any]) -> "Layout":
+        """The layout in a model's record. Those of release 0.3 also have an encoding."""
+        return cls(**{name: value for name, value in fields.items() if name != "encoding"})

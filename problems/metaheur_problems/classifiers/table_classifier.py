@@ -8,8 +8,8 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from metaheur_problems.tables.coded import CodedTable
-from metaheur_problems.tables.document import Model, Saved
+from metaheur_problems.classifiers.coded_table import CodedTable
+from metaheur_problems.classifiers.saved_model import Model, Saved
 
 
 class TableClassifier(ClassifierMixin, BaseEstimator, Generic[Model]):  # type: ignore[misc]

@@ -9,7 +9,7 @@ from rich.cells import cell_len, set_cell_size
 
 from metaheur.reports.escapes import for_plot, visible
 from metaheur.reports.plots import new_axes
-from metaheur_problems.tables.curves import Curve
+from metaheur_problems.classifiers.curves import Curve
 
 GREY = "0.6"
 _LINES_INSIDE = 3

@@ -2,7 +2,7 @@
 
 import copy
 from collections.abc import Iterable
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import attrs
 import numpy as np
@@ -11,12 +11,15 @@ from numpy.typing import ArrayLike
 
 from metaheur.arrays import Integers
 from metaheur.checks import suggestion
+from metaheur_problems.classifiers.features import MAX_CATEGORIES, Feature, read_with_blanks
 from metaheur_problems.tables.choosing import ColumnRoles, choose_columns, group_numbers
-from metaheur_problems.tables.features import MAX_CATEGORIES, Feature, read_with_blanks
 from metaheur_problems.tables.files.grid import NA_CODES, Cells
 from metaheur_problems.tables.kinds import is_numeric
 from metaheur_problems.tables.numerals import Numerals
 from metaheur_problems.tables.series import Column, Series, as_column, as_frame
+
+if TYPE_CHECKING:
+    from metaheur_problems.tables.reader import Table
 
 
 class CodedTable:
@@ -80,6 +83,11 @@ class CodedTable:
         self.features = tuple(attrs.evolve(each, decimal=numerals.mark) for each in features)
         read = pd.DataFrame(chosen.values, index=pd.RangeIndex(len(frame)), copy=False)
         self.values, self.blanks = read_with_blanks(self.features, read)
+
+    @classmethod
+    def of(cls, table: "Table") -> Self:
+        """A table whose columns and groups the reader has chosen."""
+        return cls(table.columns, table.labels, keep=table.columns, groups=table.groups)
 
     def name_of(self, column: Any) -> str:
         """The column of that name, or else at that position."""

@@ -1,0 +1,1 @@
+"""What the rule and ensemble classifiers share: coded rows, splits, curves and saved files."""
