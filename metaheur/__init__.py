@@ -4,7 +4,7 @@ from metaheur import operators
 from metaheur.comparison import compare, read_study
 from metaheur.encodings import Binary, Categorical, Encoding, Integer, Permutation, Real, Space
 from metaheur.engine.ask_tell import Run
-from metaheur.engine.loop import maximize, minimize, optimize
+from metaheur.engine.optimize import maximize, minimize, optimize
 from metaheur.errors import (
     EvaluationError,
     IdleWorkersWarning,
@@ -16,14 +16,23 @@ from metaheur.errors import (
     Terminated,
     WorkerError,
 )
-from metaheur.evaluation import Context, Direction, Evaluation, Problem, Report
 from metaheur.hooks import hookimpl
+from metaheur.interfaces.optimizer import (
+    Optimizer,
+    Relay,
+    Search,
+    Suggester,
+    Task,
+    advance,
+    drive,
+    search_of,
+)
+from metaheur.interfaces.problem import Context, Direction, Evaluation, Problem, Report
 from metaheur.journal import read_journal
 from metaheur.registry import optimizer, optimizers, problem, problems
 from metaheur.repeats import Seen
-from metaheur.result import Front, Improvement, Result
+from metaheur.results.result import Front, Improvement, Result
 from metaheur.scores import Scores, survivors
-from metaheur.search import Optimizer, Relay, Search, Task, advance, drive
 
 __version__ = "0.3.0"
 
@@ -56,6 +65,7 @@ __all__ = [
     "Search",
     "Seen",
     "Space",
+    "Suggester",
     "Task",
     "Terminated",
     "WorkerError",
@@ -73,5 +83,6 @@ __all__ = [
     "problems",
     "read_journal",
     "read_study",
+    "search_of",
     "survivors",
 ]

@@ -10,7 +10,7 @@ import pluggy
 if TYPE_CHECKING:
     from argparse import ArgumentParser, Namespace
 
-    from metaheur.result import Result
+    from metaheur.results.result import Result
 
 hookspec = pluggy.HookspecMarker("metaheur")
 hookimpl = pluggy.HookimplMarker("metaheur")

@@ -17,8 +17,8 @@ from metaheur.errors import PluginError, PluginWarning
 if TYPE_CHECKING:
     from importlib.metadata import EntryPoint, EntryPoints
 
-    from metaheur.evaluation import Problem
-    from metaheur.search import Optimizer
+    from metaheur.interfaces.optimizer import Optimizer
+    from metaheur.interfaces.problem import Problem
 
 Kind: TypeAlias = Literal["optimizer", "problem", "adapter", "command", "page"]
 
@@ -184,11 +184,13 @@ def optimizer(name: str | Any, /, **options: Any) -> Optimizer:
 
     An optimizer itself, with no options, is returned as it is.
     """
-    if not (options or isinstance(name, type)) and callable(getattr(name, "search", None)):
+    if not (options or isinstance(name, type)) and _is_optimizer(name):
         return cast("Optimizer", name)
     if isinstance(name, str) or options or registry().adapter(name):
         return cast("Optimizer", _build("optimizer", name, options))
-    raise TypeError(f"optimizer must be a name, or an object with a search method, not {name!r}")
+    raise TypeError(
+        f"optimizer must be a name, or an object with a search or suggest method, not {name!r}"
+    )
 
 
 def problem(name: str | Any, /, **options: Any) -> Problem:
@@ -200,7 +202,7 @@ def problem(name: str | Any, /, **options: Any) -> Problem:
     `vectorized` and `noisy`.
     """
     if callable(name) and not isinstance(name, type) and not registry().adapter(name):
-        from metaheur.engine.functions import function_problem
+        from metaheur.interfaces.functions import function_problem
 
         return checks.build(functools.partial(function_problem, name), options, "a function")
     built: Problem = _build("problem", name, options)
@@ -215,6 +217,10 @@ def _build(kind: Kind, given: Any, options: dict[str, Any]) -> Any:
     built = checks.build(
         functools.partial(registry().load("adapter", adapter), given), options, owner
     )
-    if hasattr(built, "search") != (kind == "optimizer"):
+    if _is_optimizer(built) != (kind == "optimizer"):
         raise TypeError(f"{owner} was given as the {kind}, but is not one")
     return built
+
+
+def _is_optimizer(value: object) -> bool:
+    return any(callable(getattr(value, name, None)) for name in ("search", "suggest"))

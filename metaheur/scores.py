@@ -146,6 +146,13 @@ class Scores:
         return keys
 
 
+def widened(scores: Scores, constraints: int) -> Scores:
+    """`scores` with so many constraints. A skipped candidate has none of its own."""
+    if scores.constraints.shape[1] == constraints:
+        return scores
+    return Scores(scores.objectives, np.full((len(scores), constraints), np.nan))
+
+
 Population: TypeAlias = tuple[Genomes, Scores]
 
 

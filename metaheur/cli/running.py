@@ -5,16 +5,16 @@ from argparse import ArgumentParser, Namespace
 from metaheur import checks
 from metaheur.arrays import draw_seed
 from metaheur.cli import long_runs, naming
-from metaheur.engine.loop import optimize
+from metaheur.engine.optimize import optimize
 from metaheur.engine.settings import DEFAULT_OPTIMIZER
-from metaheur.engine.signals import catching_signals
 from metaheur.errors import EvaluationError, Interrupted
-from metaheur.evaluation import Problem, Report
+from metaheur.interfaces.problem import Problem, Report
 from metaheur.journal import read_journal
 from metaheur.reports import runs
 from metaheur.reports.page import check_page_path, versions
 from metaheur.reports.terminal import say, say_json
-from metaheur.result import Result
+from metaheur.results.result import Result
+from metaheur.workers.signals import catching_signals
 
 
 class RunCommand:

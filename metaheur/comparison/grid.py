@@ -11,14 +11,14 @@ import numpy as np
 from metaheur.arrays import Floats, Integers
 from metaheur.comparison.cells import Cell, Key, Plan
 from metaheur.encodings import Integer
-from metaheur.engine.attempt import traceback_of
-from metaheur.engine.loop import optimize
+from metaheur.engine.optimize import optimize
 from metaheur.errors import EvaluationError
-from metaheur.evaluation import Context, Direction, Evaluation, Problem
+from metaheur.interfaces.attempt import traceback_of
+from metaheur.interfaces.optimizer import Optimizer
+from metaheur.interfaces.problem import Context, Direction, Evaluation, Problem
 from metaheur.journal.data import NotDataError, to_json
 from metaheur.reports.terminal import plain
-from metaheur.result import Result
-from metaheur.search import Optimizer
+from metaheur.results.result import Result
 
 _FRONT_STEP = 1.4  # A front is kept whenever the evaluations have grown by this factor.
 

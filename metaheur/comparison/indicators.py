@@ -10,7 +10,7 @@ import numpy as np
 
 from metaheur.arrays import Floats
 from metaheur.comparison.cells import Cell, Key, Plan
-from metaheur.engine.tally import signs_of
+from metaheur.results.totals import signs_of
 
 TARGETS = 41
 _DIGITS = 12  # Beyond these, two values differ only by the order in which they were summed.

@@ -14,9 +14,9 @@ from metaheur import checks, registry
 from metaheur.comparison.cells import Plan, Terms
 from metaheur.comparison.grid import Grid
 from metaheur.encodings.interface import check_encoding
-from metaheur.engine.functions import VectorizedFunction
 from metaheur.engine.settings import read_directions, read_problem, read_settings
-from metaheur.evaluation import Problem
+from metaheur.interfaces.functions import VectorizedFunction
+from metaheur.interfaces.problem import Problem
 from metaheur.pareto import MAX_HYPERVOLUME_OBJECTIVES
 from metaheur.reports.page import versions
 from metaheur.reports.terminal import plain

@@ -14,15 +14,14 @@ from metaheur.comparison.cells import Cell, Key, Plan
 from metaheur.comparison.grid import Grid
 from metaheur.comparison.store import Store
 from metaheur.comparison.study import Study
-from metaheur.engine.attempt import traceback_of
-from metaheur.engine.observers import inside_run
 from metaheur.engine.settings import read_settings
-from metaheur.engine.signals import catching_signals, ended, swallowed
 from metaheur.errors import EvaluationError, JournalError, WorkerError
-from metaheur.evaluation import Context
+from metaheur.interfaces.attempt import inside_run, traceback_of
+from metaheur.interfaces.problem import Context
 from metaheur.progress import Bar
 from metaheur.workers.choice import open_pool
 from metaheur.workers.pool import WAKE_SECONDS, Pool, WorkerDiedError
+from metaheur.workers.signals import catching_signals, ended, swallowed
 
 
 def run_study(plan: Plan, grid: Grid, options: Mapping[str, Any]) -> Study:
@@ -36,7 +35,7 @@ def run_study(plan: Plan, grid: Grid, options: Mapping[str, Any]) -> Study:
         if isinstance(settings.workers, ThreadPoolExecutor):
             grid.abandoned = False
             stack.callback(setattr, grid, "abandoned", True)
-        pool = stack.enter_context(closing(open_pool(grid, settings)))
+        pool = stack.enter_context(closing(open_pool(grid, settings.workers)))
         store, cells = None, dict[Key, Cell]()
         if settings.journal is not None:
             store = stack.enter_context(closing(Store(settings.journal, grid)))

@@ -4,11 +4,11 @@ import warnings
 
 import numpy as np
 
-from metaheur.engine.attempt import attempt
-from metaheur.engine.pieces import Unstored
-from metaheur.engine.state import Engine
+from metaheur.engine.engine import Engine
 from metaheur.errors import JournalWarning
-from metaheur.evaluation import Context, Problem
+from metaheur.interfaces.attempt import attempt
+from metaheur.interfaces.problem import Context, Problem
+from metaheur.results.rows import Unstored
 
 
 def remake_artifacts(engine: Engine, problem: Problem) -> None:

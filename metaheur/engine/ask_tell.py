@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, Self, Unpack
 from metaheur import checks, registry
 from metaheur.arrays import Genomes
 from metaheur.encodings.interface import Encoding, candidates, check_encoding
+from metaheur.engine.engine import Engine
 from metaheur.engine.opening import open_run
 from metaheur.engine.settings import (
     DEFAULT_OPTIMIZER,
@@ -17,10 +18,9 @@ from metaheur.engine.settings import (
     read_directions,
     read_settings,
 )
-from metaheur.engine.state import Engine
-from metaheur.evaluation import Direction, Evaluation
-from metaheur.result import Result
-from metaheur.search import Optimizer
+from metaheur.interfaces.optimizer import Optimizer
+from metaheur.interfaces.problem import Direction, Evaluation
+from metaheur.results.result import Result
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike

@@ -16,16 +16,16 @@ import numpy as np
 from metaheur import checks
 from metaheur.arrays import Genomes
 from metaheur.encodings.interface import candidates
-from metaheur.engine.attempt import Outcome, traceback_of
-from metaheur.engine.functions import PlainFunction
-from metaheur.engine.pieces import Piece
-from metaheur.engine.returns import BadReturnError
-from metaheur.engine.signals import swallowed
-from metaheur.engine.state import Engine
+from metaheur.engine.engine import Engine
 from metaheur.errors import IdleWorkersWarning
-from metaheur.evaluation import Context, Problem
+from metaheur.interfaces.attempt import Outcome, traceback_of
+from metaheur.interfaces.functions import PlainFunction
+from metaheur.interfaces.problem import Context, Problem
+from metaheur.interfaces.returns import BadReturnError
+from metaheur.results.rows import EvaluatedRows
 from metaheur.scores import Scores
 from metaheur.workers.pool import WAKE_SECONDS, EvaluationTimeoutError, Pool, WorkerDiedError
+from metaheur.workers.signals import swallowed
 
 _JUDGED_BATCHES = 6
 _CHEAP_SECONDS = 0.001
@@ -62,7 +62,7 @@ class Dispatcher:
         self._error: BaseException | None = None
         self._error_at = math.inf
 
-    def evaluate(self, genomes: Genomes) -> Piece:
+    def evaluate(self, genomes: Genomes) -> EvaluatedRows:
         """The evaluations of the first of `genomes`. Work on the others goes on meanwhile."""
         first, waiting = self._engine.evaluations, self._engine.waiting
         self._plan(first, genomes)
@@ -179,7 +179,7 @@ class Dispatcher:
         else:
             scores = Scores(np.full((1, len(self._engine.tally.signs)), np.nan))
             errors = [traceback or traceback_of(error)]
-            self._engine.store(Piece(job.first, job.genomes, scores, None, errors))
+            self._engine.store(EvaluatedRows(job.first, job.genomes, scores, None, errors))
         return None
 
     def _put_back(self, job: _Job) -> None:

@@ -1,11 +1,8 @@
 """Letting plugins watch a run, without letting them end it."""
 
-from contextvars import ContextVar
-
 from metaheur.hooks import Observer, RunStatus
+from metaheur.interfaces.attempt import inside_run
 from metaheur.registry import BROKEN, registry
-
-inside_run: ContextVar[bool] = ContextVar("inside_run", default=False)
 
 
 class Observers:

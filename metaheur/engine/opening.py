@@ -5,14 +5,14 @@ from __future__ import annotations
 import numpy as np
 
 from metaheur.encodings.interface import Encoding
-from metaheur.engine.pieces import Waiting
-from metaheur.engine.proposer import Proposer
+from metaheur.engine.batches import Proposer
+from metaheur.engine.engine import Engine
 from metaheur.engine.settings import Settings
-from metaheur.engine.state import Engine
-from metaheur.engine.tally import Tally, signs_of
-from metaheur.evaluation import Direction, Problem
+from metaheur.interfaces.optimizer import Optimizer, Task
+from metaheur.interfaces.problem import Direction, Problem
+from metaheur.results.rows import ReorderBuffer
+from metaheur.results.totals import RunTotals, signs_of
 from metaheur.scores import Population
-from metaheur.search import Optimizer, Task
 
 
 def open_run(
@@ -36,8 +36,8 @@ def open_run(
         return Proposer(optimizer, task, rng, settings.cache, settings.starts, known)
 
     if settings.journal is None and settings.source is None:
-        tally = Tally(signs_of(directions))
-        return Engine(settings, begin(settings, settings.budget), tally, Waiting())
+        tally = RunTotals(signs_of(directions))
+        return Engine(settings, begin(settings, settings.budget), tally, ReorderBuffer())
 
     from metaheur.engine.resuming import open_with_journals
     from metaheur.journal.identity import Subject

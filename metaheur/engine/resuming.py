@@ -8,14 +8,14 @@ from typing import TypeAlias
 
 import numpy as np
 
-from metaheur.engine.pieces import Piece, Waiting
-from metaheur.engine.proposer import Proposer
+from metaheur.engine.batches import Proposer
+from metaheur.engine.engine import Engine
 from metaheur.engine.settings import Settings
-from metaheur.engine.state import Engine
-from metaheur.engine.tally import Tally, signs_of
 from metaheur.errors import JournalError, JournalWarning
 from metaheur.journal.identity import Subject
 from metaheur.journal.writer import Writer
+from metaheur.results.rows import EvaluatedRows, ReorderBuffer
+from metaheur.results.totals import RunTotals, signs_of
 from metaheur.scores import Population
 
 Begin: TypeAlias = Callable[[Settings, int | None, Population | None, int], Proposer]
@@ -30,7 +30,9 @@ def open_with_journals(subject: Subject, settings: Settings, begin: Begin) -> En
     if settings.journal is None:
         inherited = _inheritance(subject, settings)
         proposer = begin(settings, settings.budget, _points(inherited), 0)
-        return Engine(settings, proposer, Tally(signs_of(subject.directions), inherited), Waiting())
+        return Engine(
+            settings, proposer, RunTotals(signs_of(subject.directions), inherited), ReorderBuffer()
+        )
 
     journal = Writer(settings.journal, subject)
     try:
@@ -58,11 +60,11 @@ def open_with_journals(subject: Subject, settings: Settings, begin: Begin) -> En
         raise
 
 
-def _inheritance(subject: Subject, settings: Settings) -> Piece | None:
+def _inheritance(subject: Subject, settings: Settings) -> EvaluatedRows | None:
     return None if settings.source is None else settings.source.bequeath(subject, settings.trust)
 
 
-def _points(piece: Piece | None) -> Population | None:
+def _points(piece: EvaluatedRows | None) -> Population | None:
     return None if piece is None else (piece.genomes, piece.scores)
 
 
@@ -85,10 +87,12 @@ def _continued(journal: Writer, subject: Subject, settings: Settings) -> Setting
     return settings
 
 
-def _replay(journal: Writer, settings: Settings, begin: Begin) -> tuple[Proposer, Tally, Waiting]:
+def _replay(
+    journal: Writer, settings: Settings, begin: Begin
+) -> tuple[Proposer, RunTotals, ReorderBuffer]:
     stored, state = journal.stored, journal.stored.state()
     known = stored.inherited()
-    tally, waiting = Tally(stored.signs, known), Waiting()
+    tally, waiting = RunTotals(stored.signs, known), ReorderBuffer()
     if state.restarts:
         tally.add_stored(stored.pieces(0, state.search_evaluation))
         known = stored.best_points(state.search_evaluation)

@@ -11,9 +11,9 @@ import numpy as np
 from metaheur import checks, registry
 from metaheur.arrays import Genomes, draw_seed
 from metaheur.encodings.interface import Encoding, candidates, example
-from metaheur.evaluation import Direction, Problem
+from metaheur.interfaces.problem import Direction, Problem
 from metaheur.pareto import MAX_OBJECTIVES
-from metaheur.result import Result
+from metaheur.results.result import Result
 
 if TYPE_CHECKING:
     from metaheur.journal.reader import Journal

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from metaheur.encodings import Encoding
-    from metaheur.evaluation import Problem
+    from metaheur.interfaces.problem import Problem
     from metaheur.journal.reader import Journal
 
 

@@ -8,8 +8,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, TypeAlias
 
 from metaheur import checks
-from metaheur.engine.functions import VectorizedFunction
 from metaheur.errors import JournalError
+from metaheur.interfaces.functions import VectorizedFunction
 from metaheur.journal.fingerprint import Fingerprint
 
 Prints: TypeAlias = dict[str, dict[str, str]]

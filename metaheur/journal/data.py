@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from metaheur.engine.pieces import Unstored
+from metaheur.results.rows import Unstored
 
 _ARRAY_KINDS = "biufcUSmM"
 

@@ -6,13 +6,13 @@ from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
 from metaheur.encodings.interface import Encoding, example
-from metaheur.engine.functions import VectorizedFunction
 from metaheur.errors import JournalError
-from metaheur.evaluation import Direction, Problem
+from metaheur.interfaces.functions import VectorizedFunction
+from metaheur.interfaces.optimizer import Optimizer
+from metaheur.interfaces.problem import Direction, Problem
 from metaheur.journal import changes, encodings
 from metaheur.journal.digests import array_digest
 from metaheur.journal.fingerprint import Fingerprint, name_of
-from metaheur.search import Optimizer
 
 if TYPE_CHECKING:
     from metaheur.engine.settings import Settings

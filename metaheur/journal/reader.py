@@ -11,12 +11,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from metaheur.arrays import Genomes
-from metaheur.engine.pieces import Piece, Unstored, join
-from metaheur.engine.tally import Tally
 from metaheur.errors import JournalError
 from metaheur.journal import encodings, file
 from metaheur.journal.stored import Stored
-from metaheur.result import Result
+from metaheur.results.result import Result
+from metaheur.results.rows import EvaluatedRows, Unstored, join
+from metaheur.results.totals import RunTotals
 from metaheur.scores import Scores
 
 if TYPE_CHECKING:
@@ -47,7 +47,7 @@ class Journal:
     def result(self) -> Result:
         """The run so far. Its `stop_reason` is None if it goes on, or was killed."""
         with self._opened(self._problem) as stored:
-            state, tally = stored.state(), Tally(stored.signs, stored.inherited())
+            state, tally = stored.state(), RunTotals(stored.signs, stored.inherited())
             end = state.recorded if state.stop_reason == "target" else None
             tally.add_stored(stored.pieces(0, end))
         return tally.result(self._decoder(), self.about["seed"], state.stop_reason, state.seconds)
@@ -71,7 +71,7 @@ class Journal:
                 )
             found = list(stored.pieces())
         nothing = np.empty((0, genes), self.about["dtype"]), Scores(np.empty((0, len(signs))))
-        pieces = [Piece(0, *nothing), *(piece for _, piece in found)]
+        pieces = [EvaluatedRows(0, *nothing), *(piece for _, piece in found)]
         _, genomes, scores, artifacts, errors = join(pieces)
         values = scores.objectives * signs
         columns = {
@@ -92,7 +92,7 @@ class Journal:
         named = {short.get(name, name): column for name, column in variables.items()}
         return pd.DataFrame(named | columns, index=pd.Index(numbers, name="evaluation"))
 
-    def bequeath(self, subject: Subject, trust: frozenset[str]) -> Piece:
+    def bequeath(self, subject: Subject, trust: frozenset[str]) -> EvaluatedRows:
         """The best points with their scores, for a new run on the same problem."""
         with self._opened(subject.problem) as stored:
             subject.check_scores(stored.about, stored.name, trust)

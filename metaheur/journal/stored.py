@@ -11,11 +11,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from metaheur.arrays import genome_keys
-from metaheur.engine.pieces import Piece, Unstored, join
-from metaheur.engine.tally import signs_of
 from metaheur.journal.data import NotDataError, from_json, to_json
 from metaheur.journal.file import reading
-from metaheur.result import StopReason
+from metaheur.results.result import StopReason
+from metaheur.results.rows import EvaluatedRows, Unstored, join
+from metaheur.results.totals import signs_of
 from metaheur.scores import Scores
 
 MAX_POINTS = 1000
@@ -74,7 +74,7 @@ class Stored:
                 budget, progress = rows.get(batch, (budget, None))
                 yield budget, progress
 
-    def pieces(self, first: int = 0, end: int | None = None) -> Iterator[tuple[int, Piece]]:
+    def pieces(self, first: int = 0, end: int | None = None) -> Iterator[tuple[int, EvaluatedRows]]:
         """The evaluations from `first` to `end`, in order, each with the number of its batch."""
         end = self.end() if end is None else end
         for start in range(first, end, self.page):
@@ -84,12 +84,12 @@ class Stored:
                 piece = self._piece(list(group))
                 yield batch, piece if piece.end <= end else piece.only(range(end - piece.first))
 
-    def inherited(self) -> Piece | None:
+    def inherited(self) -> EvaluatedRows | None:
         """The points that the run took from another journal, best first."""
         rows = self._query("SELECT * FROM inherited ORDER BY number")
         return self._piece(rows) if rows else None
 
-    def best_points(self, end: int | None = None) -> Piece | None:
+    def best_points(self, end: int | None = None) -> EvaluatedRows | None:
         """The best distinct points that have not failed, best first."""
         inherited = self.inherited()
         kept, rows = [] if inherited is None else [inherited], 0
@@ -100,7 +100,7 @@ class Stored:
         best = _best(join(kept)) if kept else None
         return best if best is not None and len(best.genomes) else None
 
-    def rows(self, piece: Piece, batch: int) -> Iterator[tuple[Any, ...]]:
+    def rows(self, piece: EvaluatedRows, batch: int) -> Iterator[tuple[Any, ...]]:
         """The rows that hold a piece."""
         if (count := len(piece.genomes)) > self.page:
             for start in range(0, count, self.page):
@@ -129,7 +129,7 @@ class Stored:
         except (NotDataError, RecursionError):
             return to_json(Unstored(self.about["seed"], number))
 
-    def _piece(self, rows: list[Any]) -> Piece:
+    def _piece(self, rows: list[Any]) -> EvaluatedRows:
         numbers, _, counts, *blobs, artifacts, errors = zip(*rows, strict=True)
         with reading(self.name):
             count, dtypes = sum(counts), (self._dtype, _FLOAT, _FLOAT)
@@ -145,7 +145,7 @@ class Stored:
             data, messages = _lists(artifacts, counts), _lists(errors, counts)
         if data is not None and (revive := self._from_data):
             data = [each if isinstance(each, Unstored | None) else revive(each) for each in data]
-        return Piece(numbers[0], genomes, scores, data, messages)
+        return EvaluatedRows(numbers[0], genomes, scores, data, messages)
 
     def _query(self, query: str, *values: object) -> list[Any]:
         with reading(self.name):
@@ -173,7 +173,7 @@ def _lists(texts: tuple[str | None, ...], counts: tuple[int, ...]) -> list[Any] 
     ]
 
 
-def _best(piece: Piece) -> Piece:
+def _best(piece: EvaluatedRows) -> EvaluatedRows:
     order = piece.scores.order()
     order = order[~piece.scores.failed[order]]
     distinct: dict[bytes, int] = {}

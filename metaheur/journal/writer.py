@@ -15,15 +15,15 @@ from typing import Any
 import numpy as np
 
 from metaheur import __version__
-from metaheur.engine.attempt import traceback_of
-from metaheur.engine.pieces import Piece
 from metaheur.engine.settings import Settings
 from metaheur.errors import JournalError
+from metaheur.interfaces.attempt import traceback_of
 from metaheur.journal import file
 from metaheur.journal.identity import Subject
 from metaheur.journal.stored import Stored
 from metaheur.journal.syncing import Syncer
-from metaheur.result import StopReason
+from metaheur.results.result import StopReason
+from metaheur.results.rows import EvaluatedRows
 
 _GROUP_SECONDS = 0.05
 _VERSIONS = {"numpy": np.__version__, "Python": platform.python_version()}
@@ -69,7 +69,7 @@ class Writer:
                 self._release()
                 raise
 
-    def create(self, settings: Settings, inherited: Piece | None) -> None:
+    def create(self, settings: Settings, inherited: EvaluatedRows | None) -> None:
         """Begin the file."""
         self._connection.execute("PRAGMA synchronous = OFF")  # There is nothing to lose yet.
         self._connection.execute("PRAGMA page_size = 16384")  # Fewer writes for each batch.
@@ -125,7 +125,7 @@ class Writer:
         self._budget = budget
         self.batches += 1
 
-    def add(self, piece: Piece, seconds: float, cheap: bool) -> None:
+    def add(self, piece: EvaluatedRows, seconds: float, cheap: bool) -> None:
         """Store evaluations of the current batch."""
         self._rows += self.stored.rows(piece, self.batches - 1)
         self.seconds = seconds

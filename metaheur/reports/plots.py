@@ -19,7 +19,7 @@ from metaheur.reports.escapes import for_plot
 from metaheur.reports.figures import new_figure
 
 if TYPE_CHECKING:
-    from metaheur.result import Result
+    from metaheur.results.result import Result
 
 PANEL = 5.0, 3.5
 _MOST_LINES = 100

@@ -13,7 +13,7 @@ from metaheur.journal import read_journal
 from metaheur.reports.escapes import visible
 from metaheur.reports.page import Page
 from metaheur.reports.terminal import plain
-from metaheur.result import Front, Result
+from metaheur.results.result import Front, Result
 
 _STOPS = {
     "budget": "the budget was spent",

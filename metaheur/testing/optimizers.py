@@ -7,7 +7,7 @@ import numpy as np
 from hypothesis import strategies as st
 
 from metaheur.encodings import Binary, Categorical, Encoding, Integer, Permutation, Real, Space
-from metaheur.search import Optimizer, Task
+from metaheur.interfaces.optimizer import Optimizer, Task
 from metaheur.testing import purity
 from metaheur.testing.promises import (
     Check,

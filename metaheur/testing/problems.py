@@ -11,11 +11,11 @@ from numpy.random import Generator
 
 from metaheur.arrays import Floats, Genomes
 from metaheur.checks import brief
-from metaheur.engine.loop import optimize
-from metaheur.engine.returns import read_table
+from metaheur.engine.optimize import optimize
 from metaheur.engine.settings import read_problem
-from metaheur.evaluation import Context, Evaluation, Problem, Report
-from metaheur.search import Search, Task
+from metaheur.interfaces.optimizer import Search, Task
+from metaheur.interfaces.problem import Context, Evaluation, Problem, Report
+from metaheur.interfaces.returns import read_table
 from metaheur.testing import purity, strategies
 from metaheur.testing.promises import Check, Fault, for_all, label, named_checks, run_checks
 

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from metaheur import registry
 from metaheur.encodings import Binary, Categorical, Encoding, Integer, Permutation, Real, Space
 from metaheur.encodings.interface import check_encoding
-from metaheur.search import Optimizer
+from metaheur.interfaces.optimizer import Optimizer
 from metaheur.testing import strategies
 from metaheur.testing.promises import (
     Fault,

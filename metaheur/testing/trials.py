@@ -10,11 +10,11 @@ from numpy.random import Generator
 from metaheur.arrays import Floats, Genomes
 from metaheur.encodings import Encoding
 from metaheur.encodings.interface import candidates
-from metaheur.engine.loop import optimize
+from metaheur.engine.optimize import optimize
 from metaheur.errors import EvaluationError
-from metaheur.evaluation import Context, Direction, Evaluation
-from metaheur.result import Result
-from metaheur.search import Optimizer, Search, Task, advance
+from metaheur.interfaces.optimizer import Optimizer, Search, Task, advance
+from metaheur.interfaces.problem import Context, Direction, Evaluation
+from metaheur.results.result import Result
 from metaheur.testing import purity
 from metaheur.testing.promises import Fault, may_refuse
 

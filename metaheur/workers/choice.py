@@ -4,25 +4,34 @@ from __future__ import annotations
 
 import sys
 from concurrent.futures import Executor, ThreadPoolExecutor
+from typing import Any
 
 from metaheur import checks
-from metaheur.engine.settings import Settings
-from metaheur.evaluation import Problem
+from metaheur.interfaces.problem import Problem
 from metaheur.workers.pool import Pool
 
 MAX_PROCESSES = 1024
 
 
-def open_pool(problem: Problem, settings: Settings) -> Pool:
-    """The pool that the settings ask for. It starts no process until one is needed."""
-    workers, timeout = settings.workers, settings.timeout
+def open_pool(
+    problem: Problem,
+    workers: Any,
+    timeout: float | None = None,
+    batch: int = 1,
+    hurried: bool = False,
+) -> Pool:
+    """The pool that the keywords ask for. It starts no process until one is needed.
+
+    Args:
+        hurried: whether there is a time limit, so that no job should wait in a worker's queue.
+    """
     if workers is None and timeout is None:
         return Pool(problem)
     distributed = sys.modules.get("distributed")
     if distributed is not None and isinstance(workers, distributed.Client):
         from metaheur.workers.cluster import DaskPool
 
-        return DaskPool(problem, workers, settings)
+        return DaskPool(problem, workers, timeout, batch, hurried)
 
     from metaheur.workers import executors, local
 
@@ -30,7 +39,7 @@ def open_pool(problem: Problem, settings: Settings) -> Pool:
         # The interface does not say how many workers there are, but the usual executors do.
         count = getattr(workers, "_max_workers", None)
         if not isinstance(workers, ThreadPoolExecutor):
-            return executors.ExecutorPool(problem, workers, count, timeout, settings.batch)
+            return executors.ExecutorPool(problem, workers, count, timeout, batch)
         if timeout is None:
             return local.ThreadPool(problem, workers, count or 1)
         workers = count  # A thread cannot be ended, so processes stand in for them.

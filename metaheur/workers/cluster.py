@@ -11,10 +11,9 @@ from typing import Any
 
 from distributed import KilledWorker, WorkerPlugin, get_worker
 
-from metaheur.engine.attempt import Outcome
-from metaheur.engine.settings import Settings
 from metaheur.errors import WorkerError
-from metaheur.evaluation import Context, Problem
+from metaheur.interfaces.attempt import Outcome
+from metaheur.interfaces.problem import Context, Problem
 from metaheur.workers import messages
 from metaheur.workers.host import Host
 from metaheur.workers.pool import Pool, WorkerDiedError
@@ -41,14 +40,16 @@ class DaskPool(Pool):
 
     shares_crashes = True
 
-    def __init__(self, problem: Problem, client: Any, settings: Settings) -> None:
+    def __init__(
+        self, problem: Problem, client: Any, timeout: float | None, batch: int, hurried: bool
+    ) -> None:
         super().__init__(problem)
-        self._client, self._batch = client, settings.batch
-        self._unhurried, self._depth = settings.time_limit is None, 1
+        self._client, self._batch = client, batch
+        self._unhurried, self._depth = not hurried, 1
         self._name = f"metaheur-{uuid.uuid4().hex}"
         self._executor = client.get_executor(pure=False)
         self._counted = -math.inf
-        delivery = _Delivery(messages.pack_problem(problem), settings.timeout)
+        delivery = _Delivery(messages.pack_problem(problem), timeout)
         client.register_plugin(delivery, name=self._name)
 
     def workers(self) -> int:

@@ -2,16 +2,21 @@
 
 from __future__ import annotations
 
+import site
+import sys
+import sysconfig
 import threading
+from contextlib import suppress
+from pathlib import Path
 
-from metaheur.engine.attempt import Outcome
 from metaheur.errors import WorkerError
-from metaheur.journal.digests import own_files
+from metaheur.interfaces.attempt import Outcome
 from metaheur.workers.messages import pack_outcome
 from metaheur.workers.pool import EvaluationTimeoutError, WorkerDiedError
 from metaheur.workers.process import Process
 
 _STARTS = 3
+LIBRARIES = (sysconfig.get_path("stdlib"), site.getusersitepackages(), *site.getsitepackages())
 
 
 class Crew:
@@ -85,3 +90,15 @@ class Crew:
         process.close()
         with self._lock:
             self._busy.discard(process)
+
+
+def own_files() -> dict[Path, bytes]:
+    """The source of each imported module of the user's, other than the script."""
+    modules = (each for name, each in list(sys.modules.items()) if not name.endswith("main__"))
+    files = (vars(each).get("__file__") or "" for each in modules if hasattr(each, "__dict__"))
+    sources = {}
+    for file in files:
+        if file.endswith(".py") and not file.startswith(LIBRARIES):
+            with suppress(OSError):
+                sources[Path(file)] = Path(file).read_bytes()
+    return sources

@@ -7,9 +7,9 @@ import uuid
 from concurrent.futures import BrokenExecutor, Executor, Future
 from typing import Any
 
-from metaheur.engine.attempt import Outcome
 from metaheur.errors import WorkerError
-from metaheur.evaluation import Context, Problem
+from metaheur.interfaces.attempt import Outcome
+from metaheur.interfaces.problem import Context, Problem
 from metaheur.workers import messages
 from metaheur.workers.host import Host
 from metaheur.workers.local import cores

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import threading
 
-from metaheur.evaluation import Problem
+from metaheur.interfaces.problem import Problem
 from metaheur.workers import messages
 from metaheur.workers.capping import Cap, cap_at
 from metaheur.workers.crew import Crew

@@ -7,8 +7,8 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack
 from typing import Any
 
-from metaheur.engine.attempt import Outcome
-from metaheur.evaluation import Context, Problem
+from metaheur.interfaces.attempt import Outcome
+from metaheur.interfaces.problem import Context, Problem
 from metaheur.workers import messages
 from metaheur.workers.capping import cap_at
 from metaheur.workers.crew import Crew

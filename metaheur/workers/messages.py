@@ -4,18 +4,20 @@ from __future__ import annotations
 
 import functools
 import io
+import os
 import pickle
+import socket
 import sys
+import threading
 from time import perf_counter
 from types import CodeType
 from typing import Any
 
 import cloudpickle
 
-from metaheur.engine.attempt import Outcome, attempt, traceback_of
-from metaheur.engine.observers import inside_run
 from metaheur.errors import WorkerError
-from metaheur.evaluation import Context, Problem
+from metaheur.interfaces.attempt import Outcome, attempt, inside_run, traceback_of
+from metaheur.interfaces.problem import Context, Problem
 from metaheur.registry import describe_error
 
 _SPAWNED_MAIN = "__mp_main__"  # The script, in a process that multiprocessing has spawned.
@@ -85,7 +87,8 @@ def attempt_inside_run(problem: Problem, context: Context) -> Outcome:
     """An attempt, in a thread or process that does not yet know that it serves a run."""
     outer = inside_run.set(True)
     try:
-        return attempt(problem, context)
+        worker = f"{socket.gethostname()}:{os.getpid()}:{threading.get_native_id()}"
+        return attempt(problem, context)._replace(worker=worker)
     finally:
         inside_run.reset(outer)
 

@@ -5,9 +5,9 @@ from __future__ import annotations
 from concurrent.futures import Future
 from typing import Any
 
-from metaheur.engine.attempt import Outcome, attempt
 from metaheur.errors import WorkerError
-from metaheur.evaluation import Context, Problem
+from metaheur.interfaces.attempt import Outcome, attempt
+from metaheur.interfaces.problem import Context, Problem
 
 WAKE_SECONDS = 0.2  # Not every platform lets Ctrl-C into a wait.
 

@@ -11,18 +11,18 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from metaheur.arrays import Genomes
+from metaheur.engine.batches import Proposer
 from metaheur.engine.observers import Observers
-from metaheur.engine.pieces import Piece, Waiting
-from metaheur.engine.proposer import Proposer
-from metaheur.engine.returns import BadReturnError, read_table
 from metaheur.engine.settings import Settings
-from metaheur.engine.signals import ended
-from metaheur.engine.tally import Tally
 from metaheur.errors import EvaluationError, JournalError, WorkerError
-from metaheur.evaluation import Evaluation
+from metaheur.interfaces.problem import Evaluation
+from metaheur.interfaces.returns import BadReturnError, read_table
 from metaheur.registry import describe_error
-from metaheur.result import Result, StopReason
+from metaheur.results.result import Result, StopReason
+from metaheur.results.rows import EvaluatedRows, ReorderBuffer
+from metaheur.results.totals import RunTotals
 from metaheur.scores import Scores
+from metaheur.workers.signals import ended
 
 if TYPE_CHECKING:
     from metaheur.journal.writer import Writer
@@ -47,8 +47,8 @@ class Engine:
         self,
         settings: Settings,
         proposer: Proposer,
-        tally: Tally,
-        waiting: Waiting,
+        tally: RunTotals,
+        waiting: ReorderBuffer,
         journal: Writer | None = None,
     ) -> None:
         self.settings, self.budget = settings, settings.budget
@@ -85,7 +85,7 @@ class Engine:
             room = min(room, self.settings.patience - self._since_improvement)
         return proposer.pending[:room]
 
-    def read(self, evaluation: Evaluation, first: int, genomes: Genomes) -> Piece:
+    def read(self, evaluation: Evaluation, first: int, genomes: Genomes) -> EvaluatedRows:
         """Check an evaluation of `genomes`, and turn it so that lower is better."""
         rows, signs = len(genomes), self.tally.signs
         objectives = read_table(evaluation.objectives, rows, len(signs), "the evaluation")
@@ -98,16 +98,16 @@ class Engine:
             constraints = read_table(
                 evaluation.constraints, rows, self._constraints, "the constraints"
             )
-        return Piece(first, genomes, Scores(objectives, constraints), evaluation.artifacts)
+        return EvaluatedRows(first, genomes, Scores(objectives, constraints), evaluation.artifacts)
 
-    def store(self, piece: Piece, cheap: bool = False) -> None:
+    def store(self, piece: EvaluatedRows, cheap: bool = False) -> None:
         """Keep evaluations that have finished. `cheap` ones may share a write with the next."""
         self._learn_constraints(piece)
         self.waiting.add(piece)
         if self.journal is not None:
             self.journal.add(piece, self.seconds, cheap)
 
-    def record(self, piece: Piece) -> None:
+    def record(self, piece: EvaluatedRows) -> None:
         """Take the scores of the first genomes that `ask` gave, and stop if a limit is reached."""
         if self._constraints is None:
             self._learn_constraints(piece)
@@ -191,7 +191,7 @@ class Engine:
             )
         return self.result
 
-    def _learn_constraints(self, piece: Piece) -> None:
+    def _learn_constraints(self, piece: EvaluatedRows) -> None:
         if piece.errors is None or piece.scores.constrained:
             self._constraints = piece.scores.constraints.shape[1]
 

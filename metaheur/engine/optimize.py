@@ -9,9 +9,7 @@ from typing import TYPE_CHECKING, Unpack
 from metaheur import checks, registry
 from metaheur.encodings.interface import Encoding, check_encoding
 from metaheur.engine.artifacts import remake_artifacts
-from metaheur.engine.attempt import attempt
-from metaheur.engine.functions import Function, function_problem
-from metaheur.engine.observers import inside_run
+from metaheur.engine.engine import Engine
 from metaheur.engine.opening import open_run
 from metaheur.engine.settings import (
     DEFAULT_OPTIMIZER,
@@ -20,11 +18,12 @@ from metaheur.engine.settings import (
     read_problem,
     read_settings,
 )
-from metaheur.engine.signals import catching_signals
-from metaheur.engine.state import Engine
-from metaheur.evaluation import Context, Problem
-from metaheur.result import Result
-from metaheur.search import Optimizer
+from metaheur.interfaces.attempt import attempt, inside_run
+from metaheur.interfaces.functions import Function, function_problem
+from metaheur.interfaces.optimizer import Optimizer
+from metaheur.interfaces.problem import Context, Problem
+from metaheur.results.result import Result
+from metaheur.workers.signals import catching_signals
 
 if TYPE_CHECKING:
     from metaheur.workers.pool import Pool
@@ -82,7 +81,17 @@ def optimize(
             from metaheur.workers.choice import open_pool
 
             stack.enter_context(catching_signals(settings.workers is None))
-            pool = stack.enter_context(closing(open_pool(problem, settings)))
+            pool = stack.enter_context(
+                closing(
+                    open_pool(
+                        problem,
+                        settings.workers,
+                        settings.timeout,
+                        settings.batch,
+                        bool(settings.time_limit),
+                    )
+                )
+            )
         engine = open_run(encoding, directions, constraints, optimizer, settings, problem)
         stack.callback(inside_run.reset, inside_run.set(True))
         with engine.keeping_the_run():

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from metaheur import pareto
 from metaheur.arrays import Floats, Genomes, Integers
-from metaheur.result import Improvement
+from metaheur.results.result import Improvement
 from metaheur.scores import Scores
 
 MAX_FRONT = 1000

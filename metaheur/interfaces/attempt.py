@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
-from time import perf_counter
+import math
+from contextvars import ContextVar
+from time import perf_counter, time
 from typing import NamedTuple
 
 from metaheur import checks
-from metaheur.engine.functions import Partial
-from metaheur.engine.returns import BadReturnError
-from metaheur.evaluation import Context, Evaluation, Problem
+from metaheur.interfaces.functions import Partial
+from metaheur.interfaces.problem import Context, Evaluation, Problem
+from metaheur.interfaces.returns import BadReturnError
+
+inside_run: ContextVar[bool] = ContextVar("inside_run", default=False)
 
 
 class Outcome(NamedTuple):
@@ -20,11 +24,15 @@ class Outcome(NamedTuple):
     seconds: float = 0.0
     traceback: str | None = None
     """The error's, if it was raised in another process."""
+    began: float = math.nan
+    """When the call began, in seconds since 1970."""
+    worker: str = ""
+    """Where it was made: the machine, the process and the thread. Empty for the run's own thread."""
 
 
 def attempt(problem: Problem, context: Context) -> Outcome:
     """Evaluate the context's genomes. Whatever is raised is part of the outcome."""
-    begun = perf_counter()
+    began, begun = time(), perf_counter()
     try:
         evaluation = problem.evaluate(problem.encoding.decode(context.genomes), context)
         if not isinstance(evaluation, Evaluation):
@@ -32,11 +40,12 @@ def attempt(problem: Problem, context: Context) -> Outcome:
                 f"evaluate returned {checks.brief(evaluation)}; expected a metaheur.Evaluation"
             )
     except BaseException as error:
-        return Outcome(0, None, error)
+        return Outcome(0, None, error, perf_counter() - begun, None, began)
+    seconds = perf_counter() - begun
     if isinstance(evaluation, Partial):
         finished = Evaluation(evaluation.objectives, evaluation.constraints)
-        return Outcome(evaluation.rows, finished, evaluation.error, perf_counter() - begun)
-    return Outcome(len(context.genomes), evaluation, None, perf_counter() - begun)
+        return Outcome(evaluation.rows, finished, evaluation.error, seconds, None, began)
+    return Outcome(len(context.genomes), evaluation, None, seconds, None, began)
 
 
 def traceback_of(error: BaseException) -> str:

@@ -10,10 +10,10 @@ import numpy as np
 
 from metaheur.arrays import Floats, Genomes
 from metaheur.encodings.interface import candidates
-from metaheur.engine.archive import Archive
-from metaheur.engine.pieces import Piece, Unstored
-from metaheur.evaluation import Direction
-from metaheur.result import Front, Result, StopReason
+from metaheur.interfaces.problem import Direction
+from metaheur.results.archive import Archive
+from metaheur.results.result import Front, Result, StopReason
+from metaheur.results.rows import EvaluatedRows, Unstored
 
 
 def signs_of(directions: Sequence[str]) -> Floats:
@@ -21,14 +21,14 @@ def signs_of(directions: Sequence[str]) -> Floats:
     return np.array([1.0 if each == Direction.MINIMIZE else -1.0 for each in directions])
 
 
-class Tally:
+class RunTotals:
     """The counts and the best so far, of a live run or of a journal.
 
     Args:
         inherited: points that another run has scored. They may be the best, and are not counted.
     """
 
-    def __init__(self, signs: Floats, inherited: Piece | None = None) -> None:
+    def __init__(self, signs: Floats, inherited: EvaluatedRows | None = None) -> None:
         self.signs = signs
         self.archive = Archive(signs)
         self.evaluations = 0
@@ -37,7 +37,7 @@ class Tally:
         if inherited is not None:
             self.archive.inherit(inherited.genomes, inherited.scores, inherited.artifacts)
 
-    def add(self, piece: Piece) -> None:
+    def add(self, piece: EvaluatedRows) -> None:
         """Count the next evaluations."""
         _, genomes, scores, artifacts, errors = piece
         self.archive.add(genomes, scores, artifacts, self.evaluations)
@@ -47,7 +47,7 @@ class Tally:
         if errors is not None and self.first_error is None:
             self.first_error = next(filter(None, errors), None)
 
-    def add_stored(self, stored: Iterable[tuple[int, Piece]]) -> None:
+    def add_stored(self, stored: Iterable[tuple[int, EvaluatedRows]]) -> None:
         """Count a journal's pieces, each given with the number of its batch."""
         current = None
         for batch, piece in stored:

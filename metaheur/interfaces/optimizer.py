@@ -1,4 +1,4 @@
-"""The Optimizer interface: one generator that yields genomes and is sent their scores."""
+"""The Optimizer interface: a generator that is sent scores, or a function of all the results."""
 
 from __future__ import annotations
 
@@ -12,6 +12,8 @@ import numpy as np
 
 from metaheur import checks
 from metaheur.arrays import Genomes
+from metaheur.encodings.interface import example
+from metaheur.history import History
 from metaheur.scores import Population, Scores, survivors
 
 if TYPE_CHECKING:
@@ -34,6 +36,8 @@ class Task:
         starts: the user's starting points as genomes, best first, or None.
         progress: the share of the budget (or, with none, of the time) spent, from 0 to 1.
         batch: how many evaluations can run at once. Yield at least so many, where that is of use.
+        workers: how many evaluations are running at once, if `suggest` feeds those that `search`
+            leaves idle; otherwise 1. It may change during a run.
         original: for a problem from another library, that library's object. It is there for the
             library's own operators to read, and never to be evaluated.
     """
@@ -47,6 +51,17 @@ class Task:
     batch: int = 1
     notes: list[str] = attrs.Factory(list)
     original: Any = None
+    workers: int = 1
+    _noise: list[bool] = attrs.Factory(list)  # Shared with the tasks of inner searches.
+
+    @property
+    def noisy(self) -> bool:
+        """Whether one candidate can score differently twice, as declared or as found."""
+        return bool(self._noise)
+
+    def found_noise(self) -> None:
+        """Tell the engine so. It then keeps part of the budget to measure the best again."""
+        self._noise[:] = [True]
 
     def note(self, text: str) -> None:
         """Tell the user something about the search, once. It appears in `Result.notes`."""
@@ -72,13 +87,55 @@ class Task:
 
 
 class Optimizer(Protocol):
-    """A search method and its options. It holds no state, so one object serves many runs."""
+    """A search method and its options. It holds no state, so one object serves many runs.
+
+    It may have `suggest` too, or instead: see `Suggester`.
+    """
 
     def search(self, task: Task, rng: Generator) -> Search:
         """Yield batches of any size, and be sent each one's scores; return when converged.
 
         All randomness must come from `rng`. The engine closes the generator when the run ends.
         """
+
+
+class Suggester(Protocol):
+    """An optimizer that can use each result as it arrives, since it keeps no state at all.
+
+    If it has `search` as well, that leads, and `suggest` feeds the workers that would wait for it.
+    """
+
+    def suggest(
+        self, task: Task, done: Population, pending: Genomes, n: int, rng: Generator
+    ) -> Genomes:
+        """The next `n` genomes to evaluate. Fewer mean that no more are worth it for now.
+
+        Args:
+            done: the evaluations so far, the oldest first; at first there are none. Of a long run,
+                only the best and the latest few thousand. Neither it nor `pending` may be changed.
+            pending: the genomes that are being evaluated.
+            rng: follows from the run's seed and the number of the first new evaluation.
+        """
+
+
+AnyOptimizer: TypeAlias = Optimizer | Suggester
+
+
+def search_of(optimizer: AnyOptimizer, task: Task, rng: Generator) -> Search:
+    """An optimizer's search. One that only suggests is asked for `task.batch` at a time."""
+    if hasattr(optimizer, "search"):
+        return optimizer.search(task, rng)
+    return _suggestions(optimizer, task, rng)
+
+
+def _suggestions(optimizer: Suggester, task: Task, rng: Generator) -> Search:
+    nothing = example(task.encoding)[:0]
+    history = History(nothing, task.objectives)
+    if task.starts is not None:
+        history.add(task.starts, (yield task.starts))
+    while len(genomes := optimizer.suggest(task, history.population(), nothing, task.batch, rng)):
+        history.add(np.array(genomes), (yield genomes))
+        history.trim()
 
 
 class Relay:
@@ -122,7 +179,7 @@ class Relay:
 
 
 def drive(
-    optimizer: Optimizer, task: Task, rng: Generator, share: float, starts: Genomes | None = None
+    optimizer: AnyOptimizer, task: Task, rng: Generator, share: float, starts: Genomes | None = None
 ) -> Coroutine[Genomes, Scores, Population | None]:
     """Run `optimizer` inside another search, on a `share` of the whole run.
 
@@ -137,14 +194,14 @@ def drive(
         task, budget=budget, starts=task.starts if starts is None else starts, progress=0.0
     )
     best: Population | None = None
-    with Relay(optimizer.search(inner, rng)) as relay:
+    with Relay(search_of(optimizer, inner, rng)) as relay:
         for genomes in relay:
             room = None if budget is None else round((1 - inner.progress) * budget)
             scores = yield genomes[:room]
             batch = np.array(genomes[:room]), scores
             best = survivors(best or (batch[0][:0], scores[:0]), batch, 1)
 
-            inner.constraints = task.constraints
+            inner.constraints, inner.workers = task.constraints, task.workers
             if task.budget is None or budget is None:
                 inner.progress = max(task.progress - begun, 0) / share
             else:  # Counted in evaluations, since a resumed run's budget may have grown.

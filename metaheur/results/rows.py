@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from metaheur.arrays import Genomes
-from metaheur.scores import Scores
+from metaheur.scores import Scores, widened
 
 
 class Unstored(NamedTuple):
@@ -18,7 +18,7 @@ class Unstored(NamedTuple):
     number: int
 
 
-class Piece(NamedTuple):
+class EvaluatedRows(NamedTuple):
     """Consecutive evaluations. A run numbers them from 0, in the order that they were proposed."""
 
     first: int
@@ -33,7 +33,7 @@ class Piece(NamedTuple):
         """The number after the last."""
         return self.first + len(self.genomes)
 
-    def only(self, rows: Sequence[int]) -> Piece:
+    def only(self, rows: Sequence[int]) -> EvaluatedRows:
         """These rows, numbered from the first of them."""
         chosen = np.asarray(rows, dtype=np.intp)
         artifacts, errors = (
@@ -41,17 +41,10 @@ class Piece(NamedTuple):
             for each in (self.artifacts, self.errors)
         )
         first = self.first + (rows[0] if rows else 0)
-        return Piece(first, self.genomes[chosen], self.scores[chosen], artifacts, errors)
+        return EvaluatedRows(first, self.genomes[chosen], self.scores[chosen], artifacts, errors)
 
 
-def widened(scores: Scores, constraints: int) -> Scores:
-    """`scores` with so many constraints. A skipped candidate has none of its own."""
-    if scores.constraints.shape[1] == constraints:
-        return scores
-    return Scores(scores.objectives, np.full((len(scores), constraints), np.nan))
-
-
-def join(pieces: Sequence[Piece]) -> Piece:
+def join(pieces: Sequence[EvaluatedRows]) -> EvaluatedRows:
     """The rows of all `pieces`, in order."""
     if len(pieces) == 1:
         return pieces[0]
@@ -64,7 +57,7 @@ def join(pieces: Sequence[Piece]) -> Piece:
         return [item for column in whole for item in column]
 
     width = max(piece.scores.constraints.shape[1] for piece in pieces)
-    return Piece(
+    return EvaluatedRows(
         pieces[0].first,
         np.concatenate([piece.genomes for piece in pieces]),
         Scores.concatenate([widened(piece.scores, width) for piece in pieces]),
@@ -73,13 +66,13 @@ def join(pieces: Sequence[Piece]) -> Piece:
     )
 
 
-class Waiting:
+class ReorderBuffer:
     """Pieces that have finished, and wait for their turn to be recorded."""
 
     def __init__(self) -> None:
-        self._pieces: dict[int, Piece] = {}
+        self._pieces: dict[int, EvaluatedRows] = {}
 
-    def add(self, piece: Piece) -> None:
+    def add(self, piece: EvaluatedRows) -> None:
         self._pieces[piece.first] = piece
 
     def ready(self, first: int) -> int:
@@ -98,20 +91,20 @@ class Waiting:
         if first < end:
             yield first, end
 
-    def take(self, first: int, rows: int) -> Piece:
+    def take(self, first: int, rows: int) -> EvaluatedRows:
         """Remove and return `rows` evaluations that are ready."""
         pieces = [self._pieces.pop(first)]
         while pieces[-1].end < first + rows:
             pieces.append(self._pieces.pop(pieces[-1].end))
         return self.keep_after(join(pieces), rows)
 
-    def keep_after(self, piece: Piece, rows: int) -> Piece:
+    def keep_after(self, piece: EvaluatedRows, rows: int) -> EvaluatedRows:
         """Return the first `rows` of `piece`, and let the rest wait."""
         if rows >= len(piece.genomes):
             return piece
         self.add(piece.only(range(rows, len(piece.genomes))))
         return piece.only(range(rows))
 
-    def take_all(self) -> list[Piece]:
+    def take_all(self) -> list[EvaluatedRows]:
         """Remove and return everything, in order."""
         return [self._pieces.pop(number) for number in sorted(self._pieces)]

@@ -11,8 +11,8 @@ import numpy as np
 from metaheur import checks
 from metaheur.arrays import Floats
 from metaheur.encodings.interface import Encoding, candidates
-from metaheur.engine.returns import read_returned_table, read_row
-from metaheur.evaluation import Context, Direction, Evaluation
+from metaheur.interfaces.problem import Context, Direction, Evaluation
+from metaheur.interfaces.returns import read_returned_table, read_row
 
 Function = Callable[..., Any]
 

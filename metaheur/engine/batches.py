@@ -11,10 +11,9 @@ from metaheur import checks
 from metaheur.arrays import Genomes, combinations
 from metaheur.encodings.interface import example
 from metaheur.engine.cache import Cache
-from metaheur.engine.pieces import widened
-from metaheur.result import StopReason
-from metaheur.scores import Population, Scores
-from metaheur.search import Optimizer, Relay, Search, Task, advance
+from metaheur.interfaces.optimizer import Optimizer, Relay, Search, Task, advance, search_of
+from metaheur.results.result import StopReason
+from metaheur.scores import Population, Scores, widened
 
 if TYPE_CHECKING:
     from numpy.random import Generator
@@ -102,7 +101,7 @@ class Proposer:
         if known is not None and self._cache is not None:
             self._cache.preload(*known)
             self.task.starts, self.task.constraints = known[0], known[1].constraints.shape[1]
-        search = self._optimizer.search(self.task, self._rng)
+        search = search_of(self._optimizer, self.task, self._rng)
         if not isinstance(search, Coroutine):
             name = type(self._optimizer).__name__
             raise TypeError(f"{name}.search must be a generator; use yield")

@@ -1,0 +1,1 @@
+"""What optimizers and problems must offer, and how each is called."""

@@ -1,0 +1,1 @@
+"""Evaluated rows, what they add up to, and the result that a run returns."""
