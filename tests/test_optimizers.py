@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import metaheur as mh
-from metaheur_plugins.storm import Storm
+from metaheur_plugins.components.storm import Storm
 from strategies import Counted, encodings, rngs
 
 FOUR = ["ga", "bso", "ebso", "egbso"]

@@ -11,7 +11,7 @@ BASELINES = {"random", "exhaustive", "egfnm-ga"}
 
 @pytest.mark.parametrize("name", mh.optimizers())
 def test_an_optimizer_keeps_every_promise(name):
-    testing.check_optimizer(name, skip=["better_than_random"] * (name in BASELINES))
+    testing.check_optimizer(name, skip=["better_than_random"] if name in BASELINES else [])
 
 
 @pytest.mark.parametrize(

@@ -10,8 +10,8 @@ from scipy.stats import ortho_group
 import metaheur as mh
 from metaheur_plugins import nsga2
 from metaheur_plugins.annealing import _Thermostat
-from metaheur_plugins.cube import Axes
-from metaheur_plugins.gaussian import Gaussian
+from metaheur_plugins.components.cube import Axes
+from metaheur_plugins.components.gaussian import Gaussian
 from strategies import rngs
 
 SINGLE = ["adaptive-bso", "annealing", "cmaes", "de", "local", "pso"]

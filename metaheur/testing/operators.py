@@ -1,4 +1,4 @@
-"""Checks for anything that makes genomes of genomes: crossovers, mutations and encodings' moves."""
+"""Checks for crossovers, mutations and the moves of encodings."""
 
 from collections.abc import Callable, Iterable
 from functools import partial
@@ -105,7 +105,7 @@ PROMISES = (
 
 
 def require_genomes(genomes: Genomes, rows: int, case: Case) -> None:
-    """Fault unless these are so many valid genomes."""
+    """Raise `Fault` unless `genomes` are `rows` valid genomes."""
     expected = (rows, case.first.shape[1]), case.first.dtype
     if not isinstance(genomes, np.ndarray) or not genomes.flags.writeable:
         raise Fault(f"it gave {brief(genomes)}, which is not a writable array")

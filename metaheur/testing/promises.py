@@ -1,10 +1,11 @@
-"""Named checks: searching for a case that breaks a promise, and reporting the smallest."""
+"""Running a named check: search for a case that fails it, and report the smallest."""
 
 import dis
 import inspect
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
 import hypothesis
@@ -61,7 +62,7 @@ def named_checks(
         for name in ([skip] if isinstance(skip, str) else skip)
     ]
     return [
-        Check(subject, name, " ".join(str(each.__doc__).split()), _bound(attempt, each))
+        Check(subject, name, " ".join(str(each.__doc__).split()), partial(attempt, each))
         for name, each in by_name.items()
         if each not in skipped
     ]
@@ -153,7 +154,3 @@ def label(plugin: Any) -> str:
         return plugin
     plugin = getattr(plugin, "func", plugin)
     return str(plugin.__name__ if inspect.isroutine(plugin) else type(plugin).__name__)
-
-
-def _bound(attempt: Callable[[T], None], promise: T) -> Callable[[], None]:
-    return lambda: attempt(promise)

@@ -1,4 +1,4 @@
-"""The promises that every kind of plugin makes: it is a function of its arguments alone."""
+"""Checks that a plugin depends only on its arguments, and changes nothing."""
 
 # ruff: noqa: NPY002
 
@@ -15,7 +15,7 @@ _DEPTH = 8
 
 
 def repeats(act: Callable[[], Any]) -> None:
-    """Fault unless `act` gives the same twice."""
+    """Raise `Fault` unless two calls of `act` give the same result."""
     outcomes = []
     for _ in range(2):
         with globals_seeded(0):
@@ -25,7 +25,7 @@ def repeats(act: Callable[[], Any]) -> None:
 
 
 def ignores_global_generators(act: Callable[[], Any]) -> None:
-    """Fault if `act` changes `random` or `numpy.random`, or depends on them."""
+    """Raise `Fault` if `act` changes `random` or `numpy.random`, or depends on them."""
     outcomes = []
     for seed in (0, 1):
         with globals_seeded(seed):
@@ -46,7 +46,7 @@ def global_states() -> dict[str, Any]:
 
 
 def unchanged(before: Mapping[str, Any], after: Mapping[str, Any]) -> None:
-    """Fault if any of these named snapshots differs."""
+    """Raise `Fault` if any of these named snapshots differs."""
     for name, earlier in before.items():
         if after.get(name) != earlier:
             raise Fault(f"it changed {name}")

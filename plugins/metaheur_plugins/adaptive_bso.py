@@ -5,8 +5,8 @@ import numpy as np
 
 from metaheur.arrays import Floats, Integers
 from metaheur.checks import integer, validator
+from metaheur_plugins.components.storm import PROBABILITY, group_means, nearest_groups
 from metaheur_plugins.de import Attraction, Differential
-from metaheur_plugins.storm import PROBABILITY, group_means, nearest_groups
 
 
 @attrs.frozen(kw_only=True)

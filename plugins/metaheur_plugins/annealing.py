@@ -8,8 +8,8 @@ from numpy.random import Generator
 
 from metaheur import Scores, Search, Task
 from metaheur.checks import number, validator
-from metaheur_plugins.limits import one_objective, population_of
-from metaheur_plugins.neighbours import Neighbours
+from metaheur_plugins.components.neighbours import Neighbours
+from metaheur_plugins.components.validation import one_objective, population_of
 
 _REMEMBERED = 512
 _FACTORS = np.geomspace(0.03, 100, 24)

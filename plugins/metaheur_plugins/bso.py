@@ -9,7 +9,7 @@ from numpy.random import Generator
 from metaheur import Encoding, Search, Task
 from metaheur.arrays import Floats, Genomes, Integers, draw_below
 from metaheur.checks import integer, validator
-from metaheur_plugins.storm import PROBABILITY, Storm, StormOptions
+from metaheur_plugins.components.storm import PROBABILITY, Storm, StormOptions
 
 
 class Origins(NamedTuple):

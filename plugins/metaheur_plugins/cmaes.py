@@ -11,10 +11,10 @@ from numpy.random import Generator
 from metaheur import Scores, Search, Task
 from metaheur.arrays import Floats, Integers
 from metaheur.checks import number, validator
-from metaheur_plugins.cube import Cube, PointSearch
-from metaheur_plugins.gaussian import Gaussian
-from metaheur_plugins.limits import one_objective, population_of
-from metaheur_plugins.standing import Standing
+from metaheur_plugins.components.cube import Cube, PointSearch
+from metaheur_plugins.components.gaussian import Gaussian
+from metaheur_plugins.components.score_key import ScoreKey
+from metaheur_plugins.components.validation import one_objective, population_of
 
 _MOST_CELLS = 2_000_000
 
@@ -45,7 +45,7 @@ class CMAES:
 
     def restarted(self, cube: Cube, rng: Generator) -> PointSearch:
         """One run after another. The first begins at the best starting point, if there is one."""
-        task, record, step = cube.task, Standing(), self.step or usual_step(cube.size)
+        task, record, step = cube.task, ScoreKey(), self.step or usual_step(cube.size)
         n = self.population or task.filled(usual_population(cube.size))
         mean = inner_point(cube, rng) if task.starts is None else cube.points(task.starts)[0]
         while True:
@@ -76,14 +76,14 @@ def inner_point(cube: Cube, rng: Generator) -> Floats:
 
 
 def adapt(
-    cube: Cube, gaussian: Gaussian, record: Standing, rng: Generator
-) -> Coroutine[Floats, Scores, Standing]:
+    cube: Cube, gaussian: Gaussian, record: ScoreKey, rng: Generator
+) -> Coroutine[Floats, Scores, ScoreKey]:
     """Adapt until it has converged, has stalled, or has settled too high to beat the `record`.
 
-    Returns how its best point stands.
+    Returns the score of its best point.
     """
-    best, window = Standing(), 8 + 20 * cube.size // gaussian.n
-    bests: deque[Standing] = deque(maxlen=8 * window)
+    best, window = ScoreKey(), 8 + 20 * cube.size // gaussian.n
+    bests: deque[ScoreKey] = deque(maxlen=8 * window)
     # A discrete axis keeps enough spread to try its next value now and then.
     least = cube.grain * min(0.3, gaussian.mass / cube.size) if cube.grain.any() else None
     while True:
@@ -95,14 +95,14 @@ def adapt(
         if least is not None:
             np.maximum(gaussian.scales, least / gaussian.sigma, out=gaussian.scales)
 
-        bests.append(Standing.of(scores, scores.best()))
+        bests.append(ScoreKey.of(scores, scores.best()))
         best = min(best, bests[-1])
         if gaussian.generation % 4:
             continue
         if gaussian.spent:
             return best
         if len(bests) >= window:
-            recent = [*list(bests)[-window:], Standing.of(scores, order[len(order) // 2])]
+            recent = [*list(bests)[-window:], ScoreKey.of(scores, order[len(order) // 2])]
             if _settled(min(recent), max(recent), record) or _stalled(bests):
                 return best
 
@@ -116,14 +116,14 @@ def _order(scores: Scores, beyond: Floats) -> Integers:
     return np.asarray((scores.ranks() + lost).argsort(kind="stable"))
 
 
-def _settled(low: Standing, high: Standing, record: Standing) -> bool:
+def _settled(low: ScoreKey, high: ScoreKey, record: ScoreKey) -> bool:
     """Whether the spread is lost in rounding, or is small beside the way to the record."""
     part = int(high.violation == 0)
     behind = low[part] - record[part] if record < low else 0
     return low == high or high[part] - low[part] <= max(1e-14 * abs(low[part]), 0.1 * behind)
 
 
-def _stalled(bests: "deque[Standing]") -> bool:
+def _stalled(bests: "deque[ScoreKey]") -> bool:
     """Whether the latest generations' median best is no better than the oldest's."""
     if len(bests) != bests.maxlen:
         return False

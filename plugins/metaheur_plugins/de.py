@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 from metaheur import Scores, Search, Task
 from metaheur.arrays import Floats, Integers
 from metaheur.checks import flag, number, validator
-from metaheur_plugins.cube import Cube, PointSearch
-from metaheur_plugins.limits import one_objective, population_of
+from metaheur_plugins.components.cube import Cube, PointSearch
+from metaheur_plugins.components.validation import one_objective, population_of
 
 Attraction: TypeAlias = Callable[[Floats, Floats], Integers]
 """From the points, best first, and a uniform draw for each: the row that each steps towards."""
@@ -25,7 +25,7 @@ _ONE = np.ones(()).view(np.uint64)  # Read so, the bits of a negative float are 
 
 @attrs.frozen(kw_only=True)
 class Differential(ABC):
-    """All of the method but the choice of where each member steps."""
+    """Differential evolution, with the choice of attractors left to a subclass."""
 
     population: int | None = attrs.field(default=None, validator=population_of(4))
     shrink: bool | None = attrs.field(default=None, validator=validator(flag, optional=True))

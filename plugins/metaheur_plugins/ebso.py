@@ -10,7 +10,7 @@ from numpy.random import Generator
 from metaheur import Search, Task
 from metaheur.checks import number, validator
 from metaheur_plugins.bso import BSO
-from metaheur_plugins.storm import Storm
+from metaheur_plugins.components.storm import Storm
 
 
 @attrs.frozen(kw_only=True)

@@ -5,7 +5,7 @@ from numpy.random import Generator
 
 from metaheur import Search, Task
 from metaheur.checks import integer, number, validator
-from metaheur_plugins.storm import PROBABILITY, Storm, StormOptions
+from metaheur_plugins.components.storm import PROBABILITY, Storm, StormOptions
 
 
 @attrs.frozen(kw_only=True)

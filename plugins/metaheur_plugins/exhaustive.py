@@ -9,7 +9,7 @@ from numpy.random import Generator
 
 from metaheur import Search, Task
 from metaheur.arrays import genome_keys
-from metaheur_plugins.limits import population_of
+from metaheur_plugins.components.validation import population_of
 
 
 @attrs.frozen(kw_only=True)

@@ -12,7 +12,7 @@ from metaheur import Encoding, Search, Seen, Task, operators, survivors
 from metaheur.arrays import Genomes, combinations
 from metaheur.checks import choice, flag, integer, number, validator
 from metaheur.operators import CROSSOVERS, MUTATIONS, SELECTIONS, Crossover, Mutation, Selection
-from metaheur_plugins.limits import population_of
+from metaheur_plugins.components.validation import population_of
 
 _RETRIES = 4
 

@@ -5,9 +5,9 @@ from numpy.random import Generator
 
 from metaheur import Search, Task
 from metaheur.checks import number, validator
-from metaheur_plugins.limits import one_objective, population_of
-from metaheur_plugins.neighbours import Neighbours
-from metaheur_plugins.standing import Standing
+from metaheur_plugins.components.neighbours import Neighbours
+from metaheur_plugins.components.score_key import ScoreKey
+from metaheur_plugins.components.validation import one_objective, population_of
 
 
 @attrs.frozen(kw_only=True)
@@ -41,7 +41,7 @@ class LocalSearch:
                 if better[row]:
                     climbed, stuck = climbed + stuck, 0
                 # Ties carry it over plateaus.
-                if better[row] or Standing.of(scores, row) == Standing.of(score, 0):
+                if better[row] or ScoreKey.of(scores, row) == ScoreKey.of(score, 0):
                     genome, score = around[row : row + 1], scores[row : row + 1]
             if best is None or record is None or not record.beats(score)[0]:
                 best, record = genome, score

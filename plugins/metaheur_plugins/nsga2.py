@@ -12,7 +12,7 @@ from numpy.random import Generator
 from metaheur import Encoding, Integer, Real, Scores, Search, Task, operators, pareto
 from metaheur.arrays import Floats, Genomes, Integers
 from metaheur.checks import choice, number, validator
-from metaheur_plugins.limits import population_of
+from metaheur_plugins.components.validation import population_of
 
 _MOST_VOLUMES = 4
 _SBX = partial(operators.simulated_binary_crossover, eta=30, half=True)

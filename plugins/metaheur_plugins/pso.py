@@ -6,8 +6,8 @@ from numpy.random import Generator
 
 from metaheur import Search, Task
 from metaheur.checks import number, validator
-from metaheur_plugins.cube import Cube, PointSearch
-from metaheur_plugins.limits import one_objective, population_of
+from metaheur_plugins.components.cube import Cube, PointSearch
+from metaheur_plugins.components.validation import one_objective, population_of
 
 
 @attrs.frozen(kw_only=True)

@@ -4,7 +4,7 @@ import attrs
 from numpy.random import Generator
 
 from metaheur import Search, Task
-from metaheur_plugins.limits import population_of
+from metaheur_plugins.components.validation import population_of
 
 
 @attrs.frozen(kw_only=True)

@@ -10,8 +10,7 @@ from scipy import stats
 
 from metaheur import Binary, Permutation, Real, Scores
 from metaheur.arrays import Genomes
-from metaheur_plugins.adapters.finite_scores import finite
-from metaheur_plugins.adapters.views import Cube, Native
+from metaheur_plugins.adapters.views import Cube, Native, finite
 
 _ETA = 20.0
 

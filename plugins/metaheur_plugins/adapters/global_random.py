@@ -24,7 +24,7 @@ class PrivateStreams:
 
     @contextmanager
     def installed(self) -> Iterator[None]:
-        """Lend the globals this run's state. Never yield a batch inside: the objective runs."""
+        """Swap this run's state in. Do not yield a batch inside, or the objective would use it."""
         with LOCK:
             outer = _state()
             try:

@@ -31,10 +31,9 @@ from pymoo.util.sliding_window import SlidingWindow
 from metaheur import Scores, Search, Task
 from metaheur.arrays import Floats, Genomes
 from metaheur.pareto import MAX_HYPERVOLUME_OBJECTIVES
-from metaheur_plugins.adapters.finite_scores import finite
 from metaheur_plugins.adapters.global_random import LOCK, PrivateStreams
 from metaheur_plugins.adapters.pymoo_variables import Mixed, View, fit
-from metaheur_plugins.adapters.views import Cube
+from metaheur_plugins.adapters.views import Cube, finite
 
 _REHEARSED_BATCHES = 3
 

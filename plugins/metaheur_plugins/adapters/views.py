@@ -1,12 +1,15 @@
-"""The variables that another library sees in place of an encoding's genomes."""
+"""Genomes and scores in the form that another library needs."""
 
 from typing import Any
 
 import numpy as np
 
-from metaheur import Binary, Categorical, Encoding, Integer, Permutation, Real
+from metaheur import Binary, Categorical, Encoding, Integer, Permutation, Real, Scores
 from metaheur.arrays import Floats, Genomes
 from metaheur.checks import brief
+
+# Small enough to square, which distances between objectives do.
+_LARGE, _INFINITE, _FAILED = 1e100, 1e103, 1e104
 
 
 class Cube:
@@ -48,6 +51,17 @@ class Native:
         for row in genomes[~self.encoding.valid(genomes)][:1].tolist():
             raise ValueError(f"the operators gave {brief(row)}, not a genome of {self.encoding!r}")
         return genomes
+
+
+def finite(scores: Scores) -> tuple[Floats, Floats]:
+    """Objectives and constraints without NaN or infinity. A failed row is worst in every column."""
+    table = np.hstack((scores.objectives, scores.constraints))
+    large = np.abs(table) > _LARGE
+    sizes = np.minimum(_LARGE * (1 + np.log(np.abs(table[large]) / _LARGE)), _INFINITE)
+    table[large] = np.copysign(sizes, table[large])
+    table[scores.failed] = _FAILED
+    objectives, constraints = np.hsplit(table, [scores.objectives.shape[1]])
+    return objectives, constraints
 
 
 def _table(variables: Any, width: int) -> Floats:

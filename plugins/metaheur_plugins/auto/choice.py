@@ -1,15 +1,17 @@
-"""Which methods suit a task."""
+"""`auto`, which chooses the methods that suit a task."""
 
 import attrs
+import numpy as np
 from numpy.random import Generator
 
-from metaheur import Relay, Search, Task
-from metaheur.arrays import combinations
+from metaheur import Relay, Scores, Search, Task
+from metaheur.arrays import Genomes, Mask, combinations, genome_keys
 from metaheur_plugins.auto.continuous import RealVariables
-from metaheur_plugins.auto.small_spaces import each_once
-from metaheur_plugins.auto.turns import Turns
-from metaheur_plugins.cube import Axes
-from metaheur_plugins.limits import population_of
+from metaheur_plugins.auto.mixed import MixedPortfolio
+from metaheur_plugins.components.cube import Axes
+from metaheur_plugins.components.validation import population_of
+from metaheur_plugins.exhaustive import count_through
+from metaheur_plugins.ga import GA
 from metaheur_plugins.nsga2 import NSGA2
 
 _MOST_COUNTED, _COUNTED_WITHOUT_BUDGET = 1_000_000, 1000
@@ -42,7 +44,7 @@ class Auto:
         genomes = combinations(task.encoding.levels)
         if genomes <= min(task.budget or _COUNTED_WITHOUT_BUDGET, _MOST_COUNTED):
             task.note(f"auto: each of the {genomes:,} candidates is tried once")
-            return each_once(task, int(genomes), rng)
+            return _each_once(task, int(genomes), rng)
         if task.objectives > 1:
             thinning = "hypervolume" if task.objectives <= 3 else "shifted"
             task.note(f"auto: NSGA-II, with {thinning} thinning")
@@ -51,8 +53,36 @@ class Auto:
         varying = axes.grain < 1
         if axes.real[varying].all() and varying.any() and not task.constraints:
             return RealVariables().search(task, rng)
-        turns = Turns(task, axes, rng)
+        portfolio = MixedPortfolio(task, axes, rng)
         # With only a few values each, numbers are better treated as choices.
         if axes.ordered[varying].all() and (axes.grain < 0.2).any():
-            return turns.on_numbers()
-        return turns.on_anything()
+            return portfolio.on_numbers()
+        return portfolio.on_anything()
+
+
+def _each_once(task: Task, genomes: int, rng: Generator) -> Search:
+    """Every one of so many genomes, but first a GA's choice, in case the run is stopped early."""
+    seen: set[bytes] = set()
+    proposed = 0
+    with Relay(GA().search(task, rng)) as relay:
+        for batch in relay:
+            if proposed >= genomes / 4 or not (new := _unseen(batch, seen)).any():
+                break
+            scores = yield batch[new]
+            proposed += len(batch)
+            # A repeat is reported as failed, which the GA then drops.
+            blank = Scores(scores.objectives[:1] + np.nan, scores.constraints[:1] + np.nan)
+            places = np.where(new, new.cumsum() - 1, len(scores))
+            relay.tell(Scores.concatenate((scores, blank))[places])
+    for batch in count_through(task, task.population(), seen):
+        if len(batch):
+            yield batch
+
+
+def _unseen(batch: Genomes, seen: set[bytes]) -> Mask:
+    """Mark the rows that are not in `seen`, and add them."""
+    new = np.zeros(len(batch), dtype=bool)
+    for place, key in enumerate(genome_keys(batch)):
+        new[place] = key not in seen
+        seen.add(key)
+    return new

@@ -7,7 +7,7 @@ the best places on all the axes are tried together, and the search goes on only 
 import numpy as np
 
 from metaheur.arrays import Floats
-from metaheur_plugins.cube import PointSearch, along_each_axis
+from metaheur_plugins.components.cube import PointSearch, along_each_axis
 
 _FIRST_CHECK = 3
 

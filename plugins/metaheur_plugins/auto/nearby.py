@@ -7,9 +7,9 @@ from numpy.random import Generator
 from metaheur import Search, Task
 from metaheur.arrays import Floats
 from metaheur_plugins.cmaes import adapt, allowed_population
-from metaheur_plugins.cube import Cube, PointSearch
-from metaheur_plugins.gaussian import Gaussian
-from metaheur_plugins.standing import Standing
+from metaheur_plugins.components.cube import Cube, PointSearch
+from metaheur_plugins.components.gaussian import Gaussian
+from metaheur_plugins.components.score_key import ScoreKey
 
 _RADII = 8
 
@@ -28,7 +28,7 @@ def refine(cube: Cube, point: Floats, rng: Generator) -> PointSearch:
     scores = yield around(cube, point, rng)
     # A population's mean can go further than the best single step does.
     step = min(4 * _radii(cube).item(scores.best() % _RADII), 0.2)
-    yield from adapt(cube, Gaussian(point, step, allowed_population(cube, 0)), Standing(), rng)
+    yield from adapt(cube, Gaussian(point, step, allowed_population(cube, 0)), ScoreKey(), rng)
 
 
 def around(cube: Cube, point: Floats, rng: Generator) -> Floats:

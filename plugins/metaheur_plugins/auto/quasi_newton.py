@@ -8,7 +8,7 @@ import numpy as np
 
 from metaheur import Scores
 from metaheur.arrays import Floats
-from metaheur_plugins.cube import PointSearch, along_each_axis
+from metaheur_plugins.components.cube import PointSearch, along_each_axis
 
 _TRIES = 8
 _LAG = 4

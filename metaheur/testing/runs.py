@@ -1,22 +1,26 @@
-"""Small runs of an optimizer through the real engine, watched from both sides."""
+"""Small test runs of an optimizer through the engine, on the tasks that it accepts."""
 
-from collections.abc import Callable, Iterator
+import itertools
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
+from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
+from hypothesis import strategies as st
 from numpy.random import Generator
 
+from metaheur import registry
 from metaheur.arrays import Floats, Genomes
-from metaheur.encodings import Encoding
-from metaheur.encodings.interface import candidates
+from metaheur.encodings import Binary, Categorical, Encoding, Integer, Permutation, Real, Space
+from metaheur.encodings.interface import candidates, check_encoding
 from metaheur.engine.optimize import optimize
 from metaheur.errors import EvaluationError
 from metaheur.interfaces.optimizer import Optimizer, Search, Task, advance
 from metaheur.interfaces.problem import Context, Direction, Evaluation
 from metaheur.results.result import Result
-from metaheur.testing import purity
-from metaheur.testing.promises import Fault, may_refuse
+from metaheur.testing import purity, strategies
+from metaheur.testing.promises import Fault, Refusal, for_all, may_refuse
 
 Landscape = Literal[
     "smooth", "flat", "ties, infinities and NaN", "NaN at first", "NaN now and then"
@@ -27,9 +31,26 @@ _FAILURE_RATE = 0.2
 _SAMPLED_FOR_THRESHOLDS = 99
 _EVALUATIONS_WITHOUT_BUDGET = 30
 _MOST_EMPTY_BATCHES = 500
+_EXAMPLES = 10
+_BUDGET = 250  # Enough for a third generation of a hundred.
+
+_MIXED = Space(
+    rate=Real(1e-6, 1, size=3, log=True),
+    kind=Categorical(list("abc"), 3),
+    inner=Space(count=Integer(0, 99, 3), on=Binary(3)),
+)
+# For each kind: one large enough to tell a search from chance, and a strategy for others.
+_KINDS: dict[Encoding, st.SearchStrategy[Encoding]] = {
+    Binary(40): strategies.binaries(),
+    Real(-5, 5, 8): strategies.reals(),
+    Integer(-30, 30, 8): strategies.integers(),
+    Categorical(list("abcd"), 16): strategies.categoricals(),
+    Permutation(15): strategies.permutations(),
+    _MIXED: strategies.spaces(),
+}
 
 
-class Trial(NamedTuple):
+class RunCase(NamedTuple):
     """One run's task. With no budget, it has a time limit and is stopped early."""
 
     encoding: Encoding
@@ -81,18 +102,76 @@ class Trial(NamedTuple):
         return problem
 
 
+class AcceptedTasks:
+    """An optimizer, and the kinds of task that it accepts."""
+
+    def __init__(self, optimizer: str | Optimizer, encodings: Iterable[Encoding] | None) -> None:
+        self._given = optimizer
+        self.own_encodings = encodings is not None
+        self._encodings = [check_encoding("each encoding", each) for each in encodings or _KINDS]
+
+    @cached_property
+    def optimizer(self) -> Optimizer:
+        return registry.optimizer(self._given)
+
+    @cached_property
+    def accepted(self) -> list[RunCase]:
+        """For each encoding, the tasks that are not refused, the simplest first."""
+        accepted, reasons = [], []
+        for encoding, shape in itertools.product(self._encodings, [(1, 0), (2, 0), (1, 1), (3, 2)]):
+            case = RunCase(encoding, *shape, budget=_BUDGET)
+            try:
+                case.run(self.optimizer, good_enough=np.inf)
+            except Refusal as refusal:
+                reasons.append(refusal)
+            except Exception:  # The check that meets it again reports it, with a small case.
+                accepted.append(case)
+            else:
+                accepted.append(case)
+        if not accepted:
+            raise Fault(
+                f"it refused every task, so nothing was checked. It said: {reasons[0]}\n"
+                "If it is for an encoding of your own, pass that in `encodings`."
+            )
+        return accepted
+
+    @property
+    def each_encoding(self) -> list[RunCase]:
+        """The simplest accepted task on each encoding."""
+        return self._first_of_each(lambda case: id(case.encoding))
+
+    @property
+    def each_shape(self) -> list[RunCase]:
+        """One accepted task for each number of objectives and constraints."""
+        return self._first_of_each(lambda case: (case.objectives, case.constraints))
+
+    def for_all(self, test: Callable[[RunCase], None], fixed: list[RunCase], **drawn: Any) -> None:
+        """Try `test` on the `fixed` cases, and on small variations of the accepted ones."""
+        fields = {"budget": st.integers(1, 120), "starts": st.integers(0, 2)} | drawn
+
+        def vary(case: RunCase) -> st.SearchStrategy[RunCase]:
+            encoding = _KINDS.get(case.encoding) if not self.own_encodings else None
+            more = {} if encoding is None else {"encoding": encoding}
+            return st.builds(case._replace, seed=st.integers(0, 99), **more, **fields)
+
+        for_all(test, st.sampled_from(self.accepted).flatmap(vary), _EXAMPLES, fixed)
+
+    def _first_of_each(self, key: Callable[[RunCase], object]) -> list[RunCase]:
+        return list({key(case): case for case in reversed(self.accepted)}.values())[::-1]
+
+
 class Distances:
     """A problem for any encoding: each objective is the squared distance to a hidden genome."""
 
-    def __init__(self, trial: Trial) -> None:
-        self.encoding = encoding = trial.encoding
-        self.directions = (Direction.MINIMIZE,) * trial.objectives
-        self.constraints = trial.constraints
+    def __init__(self, case: RunCase) -> None:
+        self.encoding = encoding = case.encoding
+        self.directions = (Direction.MINIMIZE,) * case.objectives
+        self.constraints = case.constraints
         self.batches: list[Genomes] = []
         self.best = np.inf
-        self._trial = trial
+        self._case = case
         self._rng = np.random.default_rng([*b"hidden"])
-        hidden = encoding.sample(1, self._rng).repeat(trial.objectives, axis=0)
+        hidden = encoding.sample(1, self._rng).repeat(case.objectives, axis=0)
         hidden[1:] = encoding.perturb(hidden[1:], 0.1, self._rng)
         self._hidden = encoding.embed(hidden)
         # With several objectives, a continuous encoding has its least sum between their optima.
@@ -102,20 +181,20 @@ class Distances:
         sampled = encoding.sample(_SAMPLED_FOR_THRESHOLDS, self._rng)
         distances = self.distances(sampled)[:, 0]
         self._far = float(np.median(distances))
-        self._starts = sampled[distances.argsort()[: trial.starts]]
+        self._starts = sampled[distances.argsort()[: case.starts]]
 
     def distances(self, genomes: Genomes) -> Floats:
         offsets = self.encoding.embed(genomes)[:, None] - self._hidden
         return np.asarray(np.square(offsets, dtype=float).sum(axis=2))
 
     def starting_points(self) -> list[Any] | None:
-        """Candidates near the optimum, if the trial has starts and the encoding takes them."""
+        """Candidates near the optimum, if the case has starts and the encoding takes them."""
         if not len(self._starts) or type(self.encoding).encode is Encoding.encode:
             return None
         return list(candidates(self.encoding.decode(self._starts)))
 
     def evaluate(self, candidates: Any, context: Context) -> Evaluation:
-        values, landscape = self.distances(context.genomes), self._trial.landscape
+        values, landscape = self.distances(context.genomes), self._case.landscape
         constraints = (values[:, :1] - self._far).repeat(self.constraints, axis=1)
         if landscape == "flat":
             values[:], constraints[:] = 1, 1

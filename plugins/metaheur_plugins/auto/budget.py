@@ -1,4 +1,4 @@
-"""Keeping account while several methods take turns."""
+"""The budget and the best result of a portfolio of methods that take turns."""
 
 import math
 from collections import Counter, defaultdict
@@ -10,25 +10,25 @@ import numpy as np
 
 from metaheur import Relay, Scores, Search, Task
 from metaheur.arrays import Genomes
-from metaheur_plugins.standing import Standing
+from metaheur_plugins.components.score_key import ScoreKey
 
 _GUESS = 200  # Until a rate is known. Too low a guess costs less than too high a one.
 
 
-class Ledger:
+class PortfolioBudget:
     """What each method has cost and found. Its rows may be genomes or points of the cube.
 
     Attributes:
-        best: the best row of all, which stands at `record`.
+        best: the best row of all, whose score is `record`.
         filler: makes searches that use the rest of any batch that is short of `task.batch`. It
             takes a few, since each may be at the end of its own batch.
     """
 
     def __init__(self, task: Task, filler: Callable[[], Search] | None = None) -> None:
         self.best: Genomes = np.empty(0)
-        self.record = Standing()
+        self.record = ScoreKey()
         self.costs: Counter[str] = Counter()
-        self.bests: dict[str, Standing] = defaultdict(Standing)
+        self.bests: dict[str, ScoreKey] = defaultdict(ScoreKey)
         self._task, self._filler, self._begun = task, filler, task.progress
         self._queues: list[_Queue] = []
 
@@ -44,7 +44,7 @@ class Ledger:
         )
 
     def evaluate(self, method: str, rows: Genomes) -> Coroutine[Genomes, Scores, Scores]:
-        """Have the rows scored, on the method's account."""
+        """Evaluate the rows, and charge them to the method."""
         own, used = len(rows), 0
         while self._filler is not None and (spare := self._task.filled(own) - len(rows)):
             if used == len(self._queues):
@@ -53,15 +53,15 @@ class Ledger:
         scores = yield rows
         self.costs[method] += len(scores)
         row = scores.best()
-        standing = Standing.of(scores, row)
-        if standing < self.record or not self.best.size:
-            self.best, self.record = rows[row], standing
+        key = ScoreKey.of(scores, row)
+        if key < self.record or not self.best.size:
+            self.best, self.record = rows[row], key
         if used:
             scores, rest = scores[:own], scores[own:]
             for queue in self._queues[:used]:
                 rest = queue.give(rest)
-            standing = Standing.of(scores, scores.best())
-        self.bests[method] = min(self.bests[method], standing)
+            key = ScoreKey.of(scores, scores.best())
+        self.bests[method] = min(self.bests[method], key)
         return scores
 
     def turn(
@@ -75,12 +75,12 @@ class Ledger:
 
         It has stalled after `patience` evaluations without improving, and half of those before.
         """
-        begun, improved, own = self.costs[method], 0, Standing()
+        begun, improved, own = self.costs[method], 0, ScoreKey()
         with Relay(search) as relay:
             for rows in relay:
                 relay.tell(scores := (yield from self.evaluate(method, rows)))
                 spent = self.costs[method] - begun
-                if patience < math.inf and (found := Standing.of(scores, scores.best())) < own:
+                if patience < math.inf and (found := ScoreKey.of(scores, scores.best())) < own:
                     improved, own = spent, found
                 if spent >= min(limit, 1.5 * improved + patience):
                     return

@@ -1,4 +1,4 @@
-"""What several optimizers check alike."""
+"""Checks of options and tasks."""
 
 from metaheur import Task
 from metaheur.checks import Validator, integer, validator

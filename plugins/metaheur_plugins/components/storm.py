@@ -1,4 +1,4 @@
-"""What the brain storm optimizers share. Equation numbers are those of the BGFS paper."""
+"""The groups and options of brain storm optimization. Equation numbers are those of the BGFS paper."""
 
 import math
 
@@ -9,7 +9,7 @@ from numpy.random import Generator
 from metaheur import Encoding, Scores, Task
 from metaheur.arrays import Floats, Genomes, Integers, Mask, draw_below
 from metaheur.checks import number, validator
-from metaheur_plugins.limits import population_of
+from metaheur_plugins.components.validation import population_of
 
 PROBABILITY = validator(number, 0, 1)
 

@@ -6,7 +6,7 @@ from numpy.random import Generator
 
 from metaheur import Task
 from metaheur.arrays import Genomes
-from metaheur_plugins.cube import Axes
+from metaheur_plugins.components.cube import Axes
 
 
 class Neighbours:

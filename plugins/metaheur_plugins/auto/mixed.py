@@ -20,21 +20,21 @@ from metaheur import (
 from metaheur.arrays import Genomes
 from metaheur_plugins.annealing import Annealing
 from metaheur_plugins.auto import noise
+from metaheur_plugins.auto.budget import PortfolioBudget
 from metaheur_plugins.auto.continuous import RealVariables
-from metaheur_plugins.auto.ledger import Ledger
 from metaheur_plugins.auto.nearby import Nearby
 from metaheur_plugins.cmaes import CMAES
-from metaheur_plugins.cube import Axes
+from metaheur_plugins.components.cube import Axes
 from metaheur_plugins.de import DE
 from metaheur_plugins.ga import GA
 from metaheur_plugins.local import LocalSearch
 
 
-class Turns:
+class MixedPortfolio:
     """Alternates methods that explore from scratch with those that refine the best so far."""
 
     def __init__(self, task: Task, axes: Axes, rng: Generator) -> None:
-        self._task, self._rng, self._ledger = task, rng, Ledger(task)
+        self._task, self._rng, self._budget = task, rng, PortfolioBudget(task)
         self._genes, self._real = len(axes.grain), axes.real
         self._mostly_numbers = axes.real.any() and axes.ordered.mean() >= 0.5
 
@@ -45,7 +45,7 @@ class Turns:
             yield from self._turn(Nearby(), fresh=True, wait=50 + 20 * self._genes, share=0.7)
             yield from self._turn(LocalSearch(), wait=50 + 10 * self._genes)
         while True:
-            limit = self._ledger.left / 4 + 150 * self._genes
+            limit = self._budget.left / 4 + 150 * self._genes
             yield from self._turn(CMAES(), fresh=True, wait=200 + 60 * self._genes, limit=limit)
             yield from self._polish()
             yield from self._turn(DE(), fresh=True, share=0.7)
@@ -54,19 +54,16 @@ class Turns:
 
     def on_anything(self) -> Search:
         """By the encoding's own moves."""
-        task, ledger, population = self._task, self._ledger, self._task.population()
-        surveyed = task.filled(int(min(max(ledger.left / 4, 1), 10)))
-        yield from ledger.evaluate("survey", task.start(surveyed, self._rng))
-        if (yield from noise.by_repeat(ledger, task, self._rng)):
+        task, budget, population = self._task, self._budget, self._task.population()
+        surveyed = task.filled(int(min(max(budget.left / 4, 1), 10)))
+        yield from budget.evaluate("survey", task.start(surveyed, self._rng))
+        if (yield from noise.by_repeat(budget, task, self._rng)):
             self._task.note("auto: the objective is noisy, so a genetic algorithm runs alone")
             while True:
                 yield from self._turn(GA(), fresh=True)
-        self._task.note(
-            f"auto: local search, {'differential evolution, ' if self._mostly_numbers else ''}"
-            "a genetic algorithm and annealing in turns"
-            + ", with the real variables refined between them"
-            * bool(self._real.any())
-        )
+        de = "differential evolution, " if self._mostly_numbers else ""
+        polish = ", with the real variables refined between them" if self._real.any() else ""
+        task.note(f"auto: local search, {de}a genetic algorithm and annealing in turns{polish}")
         ga = GA(population=population, mutation_rate=0.6)
         if isinstance(self._task.encoding, Binary | Categorical):
             ga = attrs.evolve(ga, crossover=_linked_crossover)
@@ -83,7 +80,7 @@ class Turns:
     def _polish(self) -> Search:
         """Search the real variables with the others held still."""
         if 0 < (reals := int(self._real.sum())) < self._genes:
-            share = min(0.3, 200 * reals / max(self._ledger.left, 1))
+            share = min(0.3, 200 * reals / max(self._budget.left, 1))
             yield from self._turn(RealVariables(quiet=True), share=share, wait=30 + 10 * reals)
 
     def _turn(
@@ -96,11 +93,11 @@ class Turns:
         limit: float = math.inf,
     ) -> Search:
         """Run it on a `share` of what is left, or until it `wait`s too long for an improvement."""
-        task, ledger = self._task, self._ledger
-        starts = None if fresh else ledger.best[None]
+        task, budget = self._task, self._budget
+        starts = None if fresh else budget.best[None]
         search = drive(optimizer, task, self._rng, share * (1 - task.progress), starts)
         # Cache hits do not advance the run, so a method that only repeats itself needs a limit.
-        yield from ledger.turn(type(optimizer).__name__, search, min(limit, ledger.left), wait)
+        yield from budget.turn(type(optimizer).__name__, search, min(limit, budget.left), wait)
 
 
 def _linked_crossover(

@@ -46,15 +46,15 @@ class Axes(NamedTuple):
             return cls(
                 *map(np.concatenate, zip(*map(cls.of, encoding.variables.values()), strict=True))
             )
-        levels = encoding.levels
-        size = encoding.to_unit(encoding.sample(1, np.random.default_rng(0))).shape[1]
         if isinstance(encoding, Real):
             grain = (encoding.low == encoding.high).astype(float)
         elif isinstance(encoding, Integer | Binary | Categorical):
             grain = 1 / encoding.levels
         else:
+            levels = encoding.levels
+            size = encoding.to_unit(encoding.sample(1, np.random.default_rng(0))).shape[1]
             grain = np.full(size, 0 if levels is None else 1 / levels.max())
-        return cls(grain, np.full(size, isinstance(encoding, Real | Integer)))
+        return cls(grain, np.full(len(grain), isinstance(encoding, Real | Integer)))
 
 
 class Cube:
