@@ -110,6 +110,70 @@ def test_a_check_catches_its_broken_optimizer(name, members, words):
     assert_caught(name, testing.optimizer_checks(variant(Climb, **members)()), words)
 
 
+class Greedy:
+    """It has only `suggest`."""
+
+    def suggest(self, task, done, pending, n, rng):
+        genomes, scores = done
+        if not len(genomes):
+            return task.encoding.sample(n, rng)
+        return task.encoding.perturb(genomes[[scores.best()] * n], 0.05, rng)
+
+
+def test_an_optimizer_that_only_suggests_is_checked_through_that():
+    testing.check_optimizer(Greedy())
+    aimless = variant(Greedy, suggest=lambda _, t, d, p, n, r: t.encoding.sample(n, r))()
+    assert_caught("better_than_random", testing.optimizer_checks(aimless), "random searches")
+
+
+def greedy(*arguments):
+    return Greedy().suggest(*arguments)
+
+
+def after(act):
+    """A sound `suggest` that first does something else."""
+
+    def suggest(self, task, done, pending, n, rng):
+        act(self, task, done, pending)
+        return greedy(task, done, pending, n, rng)
+
+    return suggest
+
+
+def count_calls(self, *_):
+    self.calls = getattr(self, "calls", 0) + 1
+
+
+def skips_ahead(self, task, done, pending, n, rng):
+    count_calls(self)
+    rng.random(self.calls)
+    return greedy(task, done, pending, n, rng)
+
+
+def best_that_has_not_failed(self, task, done, pending):
+    return len(done[0]) and np.nanargmin(done[1].values)
+
+
+BROKEN_SUGGESTIONS = [
+    ("valid_suggestions", lambda _, *given: greedy(*given) + 2, "not a genome"),
+    ("valid_suggestions", lambda _, *given: greedy(*given)[0], "not an array of shape"),
+    ("valid_suggestions", lambda _, *given: greedy(*given).repeat(2, 0), "asked for 1"),
+    ("valid_suggestions", after(lambda _, t, done, p: done[0][0]), "IndexError.*0 done"),
+    ("valid_suggestions", after(best_that_has_not_failed), "All-NaN"),
+    ("same_suggestions_from_same_rng", skips_ahead, "different results"),
+    ("same_suggestions_from_same_rng", after(lambda *_: random.random()), "state of random"),
+    ("suggest_changes_nothing", after(count_calls), "its own attributes"),
+    ("suggest_changes_nothing", after(lambda _, t, done, p: done[1].values.sort()), "changed done"),
+    ("suggest_changes_nothing", after(lambda _, t, d, pending: pending.sort()), "changed pending"),
+    ("suggest_changes_nothing", after(lambda _, t, d, p: setattr(t, "budget", 5)), "task.budget"),
+]
+
+
+@pytest.mark.parametrize(("name", "suggest", "words"), BROKEN_SUGGESTIONS)
+def test_a_check_catches_a_broken_suggest_beside_a_sound_search(name, suggest, words):
+    assert_caught(name, testing.optimizer_checks(variant(Climb, suggest=suggest)()), words)
+
+
 def choosy(accepts):
     def begin(self, task, rng):
         if not accepts(task):

@@ -6,29 +6,15 @@ from typing import Any
 import numpy as np
 from hypothesis import strategies as st
 
-from metaheur.encodings import Binary, Categorical, Encoding, Integer, Permutation, Real, Space
-from metaheur.interfaces.optimizer import Optimizer, Task
-from metaheur.testing import purity
+from metaheur.encodings import Encoding
+from metaheur.interfaces.optimizer import AnyOptimizer, Task
+from metaheur.testing import purity, suggestions
 from metaheur.testing.promises import Check, Fault, for_all, label, named_checks, run_checks
-from metaheur.testing.runs import AcceptedTasks, Distances, Landscape, RunCase
+from metaheur.testing.runs import TINY, AcceptedTasks, Distances, Landscape, RunCase
 
 _RACE_BUDGET = 1500
 _RANDOM_RIVALS = 10
 _AWKWARD: list[Landscape] = ["flat", "ties, infinities and NaN", "NaN at first"]
-
-_TINY: list[Encoding] = [
-    Binary(),
-    Binary(2),
-    Real(0, 1),
-    Real(1, 1),
-    Real([0, 2], [1, 2]),
-    Integer(3, 3),
-    Integer(0, 2),
-    Categorical(["only"]),
-    Permutation(1),
-    Permutation(2),
-    Space(on=Binary(), fixed=Real(1, 1)),
-]
 
 
 def valid_genomes(tasks: AcceptedTasks) -> None:
@@ -120,7 +106,7 @@ def tiny_spaces_and_budgets(tasks: AcceptedTasks) -> None:
     first = tasks.accepted[0]
     small = [first._replace(budget=budget) for budget in (1, 2, 3, None)]
     if not tasks.own_encodings:
-        small += [first._replace(encoding=each, budget=30) for each in _TINY]
+        small += [first._replace(encoding=each, budget=30) for each in TINY]
     tasks.for_all(test, small, budget=st.sampled_from([1, 2, 3, 5, None]))
 
 
@@ -138,7 +124,7 @@ def better_than_random(tasks: AcceptedTasks) -> None:
     for_all(test, None, 0, cases)
 
 
-def _race(optimizer: Optimizer, case: RunCase, rivals: int = _RANDOM_RIVALS) -> str | None:
+def _race(optimizer: AnyOptimizer, case: RunCase, rivals: int = _RANDOM_RIVALS) -> str | None:
     """How the optimizer lost to the best of some random searches; None if it won twice in three.
 
     Against ten, random search itself wins about one such race in twenty-five.
@@ -172,11 +158,12 @@ _PROMISES = (
     failures_come_last,
     tiny_spaces_and_budgets,
     better_than_random,
+    *suggestions.PROMISES,
 )
 
 
 def optimizer_checks(
-    optimizer: str | Optimizer,
+    optimizer: str | AnyOptimizer,
     encodings: Iterable[Encoding] | None = None,
     *,
     skip: Iterable[str] = (),
@@ -187,14 +174,15 @@ def optimizer_checks(
 
 
 def check_optimizer(
-    optimizer: str | Optimizer,
+    optimizer: str | AnyOptimizer,
     encodings: Iterable[Encoding] | None = None,
     *,
     skip: Iterable[str] = (),
 ) -> None:
     """Raise `BrokenPromise` unless the optimizer keeps every promise on the tasks that it accepts.
 
-    It may refuse any task with a `ValueError` before its first yield, but not all of them.
+    It may refuse any task with a `ValueError` before its first yield, but not all of them. One that
+    has only `suggest` is run through it. Any `suggest` is also called directly.
 
     Args:
         optimizer: an object or a registered name.

@@ -16,9 +16,10 @@ from metaheur.encodings import Binary, Categorical, Encoding, Integer, Permutati
 from metaheur.encodings.interface import candidates, check_encoding
 from metaheur.engine.optimize import optimize
 from metaheur.errors import EvaluationError
-from metaheur.interfaces.optimizer import Optimizer, Search, Task, advance
+from metaheur.interfaces.optimizer import AnyOptimizer, Search, Task, advance, search_of
 from metaheur.interfaces.problem import Context, Direction, Evaluation
 from metaheur.results.result import Result
+from metaheur.scores import Scores
 from metaheur.testing import purity, strategies
 from metaheur.testing.promises import Fault, Refusal, for_all, may_refuse
 
@@ -39,6 +40,19 @@ _MIXED = Space(
     kind=Categorical(list("abc"), 3),
     inner=Space(count=Integer(0, 99, 3), on=Binary(3)),
 )
+TINY: list[Encoding] = [
+    Binary(),
+    Binary(2),
+    Real(0, 1),
+    Real(1, 1),
+    Real([0, 2], [1, 2]),
+    Integer(3, 3),
+    Integer(0, 2),
+    Categorical(["only"]),
+    Permutation(1),
+    Permutation(2),
+    Space(on=Binary(), fixed=Real(1, 1)),
+]
 # For each kind: one large enough to tell a search from chance, and a strategy for others.
 _KINDS: dict[Encoding, st.SearchStrategy[Encoding]] = {
     Binary(40): strategies.binaries(),
@@ -67,7 +81,7 @@ class RunCase(NamedTuple):
 
     def run(
         self,
-        optimizer: Optimizer,
+        optimizer: AnyOptimizer,
         watch: Callable[[Task], dict[str, Any]] = lambda _: {},
         good_enough: float = -np.inf,
     ) -> "Distances":
@@ -105,13 +119,13 @@ class RunCase(NamedTuple):
 class AcceptedTasks:
     """An optimizer, and the kinds of task that it accepts."""
 
-    def __init__(self, optimizer: str | Optimizer, encodings: Iterable[Encoding] | None) -> None:
+    def __init__(self, optimizer: str | AnyOptimizer, encodings: Iterable[Encoding] | None) -> None:
         self._given = optimizer
         self.own_encodings = encodings is not None
         self._encodings = [check_encoding("each encoding", each) for each in encodings or _KINDS]
 
     @cached_property
-    def optimizer(self) -> Optimizer:
+    def optimizer(self) -> AnyOptimizer:
         return registry.optimizer(self._given)
 
     @cached_property
@@ -194,7 +208,12 @@ class Distances:
         return list(candidates(self.encoding.decode(self._starts)))
 
     def evaluate(self, candidates: Any, context: Context) -> Evaluation:
-        values, landscape = self.distances(context.genomes), self._case.landscape
+        scores = self.scores(context.genomes)
+        return Evaluation(scores.objectives, scores.constraints if self.constraints else None)
+
+    def scores(self, genomes: Genomes) -> Scores:
+        """Score a batch on the case's landscape, and record it."""
+        values, landscape = self.distances(genomes), self._case.landscape
         constraints = (values[:, :1] - self._far).repeat(self.constraints, axis=1)
         if landscape == "flat":
             values[:], constraints[:] = 1, 1
@@ -207,18 +226,18 @@ class Distances:
             values[failed] = np.nan
         elif landscape == "NaN at first" and len(self.batches) < 2:
             values[:] = np.nan
-        self.batches.append(context.genomes)
+        self.batches.append(genomes)
         if landscape in ("smooth", "NaN now and then"):
             self.best = np.fmin.reduce(values.sum(axis=1), initial=self.best)
-        return Evaluation(values, constraints if self.constraints else None)
+        return Scores(values, constraints)
 
 
 class _Watched(NamedTuple):
-    optimizer: Optimizer
+    optimizer: AnyOptimizer
     watch: Callable[[Task], dict[str, Any]]
 
     def search(self, task: Task, rng: Generator) -> Search:
-        search = self._step(task, lambda: self.optimizer.search(task, rng), first=True)
+        search = self._step(task, lambda: search_of(self.optimizer, task, rng), first=True)
         if not isinstance(search, Iterator):
             raise Fault("search is not a generator")
         return self._relay(search, task)  # type: ignore[arg-type]
