@@ -11,9 +11,10 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 
 from metaheur import Scores, Search, Task
-from metaheur.arrays import Floats, Integers
+from metaheur.arrays import Floats, Genomes, Integers, draw_below
 from metaheur.checks import flag, number, validator
 from metaheur_plugins.components.cube import Cube, PointSearch
+from metaheur_plugins.components.steady_state import Population, leaders, without_repeats
 from metaheur_plugins.components.validation import one_objective, population_of
 
 Attraction: TypeAlias = Callable[[Floats, Floats], Integers]
@@ -24,11 +25,25 @@ _ONE = np.ones(()).view(np.uint64)  # Read so, the bits of a negative float are 
 
 
 @attrs.frozen(kw_only=True)
-class Differential(ABC):
-    """Differential evolution, with the choice of attractors left to a subclass."""
+class _Sizes:
+    """The population's size at the start and at the end."""
 
     population: int | None = attrs.field(default=None, validator=population_of(4))
     shrink: bool | None = attrs.field(default=None, validator=validator(flag, optional=True))
+
+    def _size(self, cube: Cube, progress: float) -> int:
+        left = (cube.task.budget or 2000 * cube.size) * (1 - progress)
+        usual = min(0.6 * math.sqrt(left) * max(cube.size / 10, 1) ** 0.25, 20 * cube.size, 1000)
+        return self.population or cube.task.filled(max(round(usual), _FEWEST))
+
+    def _last_size(self, first: int) -> int:
+        shrinking = self.population is None if self.shrink is None else self.shrink
+        return min(max(_FEWEST, first // 3), first) if shrinking else first
+
+
+@attrs.frozen(kw_only=True)
+class Differential(_Sizes, ABC):
+    """Differential evolution, with the choice of attractors left to a subclass."""
 
     def search(self, task: Task, rng: Generator) -> Search:
         one_objective(type(self).__name__, task)
@@ -40,15 +55,10 @@ class Differential(ABC):
         """The rule for one population."""
 
     def _restarted(self, cube: Cube, rng: Generator) -> PointSearch:
-        points = cube.start(self._size(cube), rng)
+        points = cube.start(self._size(cube, cube.task.progress), rng)
         while True:
             yield from self._evolve(cube, points, (yield points), rng)
-            points = rng.random((self._size(cube), cube.size))
-
-    def _size(self, cube: Cube) -> int:
-        left = (cube.task.budget or 2000 * cube.size) * (1 - cube.task.progress)
-        usual = min(0.6 * math.sqrt(left) * max(cube.size / 10, 1) ** 0.25, 20 * cube.size, 1000)
-        return self.population or cube.task.filled(max(round(usual), _FEWEST))
+            points = rng.random((self._size(cube, cube.task.progress), cube.size))
 
     def _evolve(self, cube: Cube, pool: Floats, scores: Scores, rng: Generator) -> PointSearch:
         """Evolve one population until it has gathered in one point.
@@ -57,8 +67,7 @@ class Differential(ABC):
         for their trials follows, so that one gather makes the next pool.
         """
         task, first, begun = cube.task, len(pool), cube.task.progress
-        shrinking = self.population is None if self.shrink is None else self.shrink
-        last = min(max(_FEWEST, first // 3), first) if shrinking else first
+        last = self._last_size(first)
         history, attractors, relaxed = _History(), self.attraction(), _relaxation(scores)
         order = scores.order()
         pool, scores = pool[np.tile(order, 2)], scores[order]
@@ -95,8 +104,52 @@ class Differential(ABC):
 
 
 @attrs.frozen(kw_only=True)
+class SteadyDE(_Sizes):
+    """Steady-state differential evolution, whose population is the best results so far.
+
+    It keeps no history of successes, so each step's length and crossover rate are random.
+
+    Attributes:
+        population: its size at the start. By default it grows with the budget and the variables.
+        shrink: drop the worst two thirds over the run. By default, unless `population` is set.
+        elite: the share of the population from which a step's attractor is drawn.
+    """
+
+    elite: float = attrs.field(default=0.2, validator=validator(number, 0, 1))
+
+    def suggest(
+        self, task: Task, done: Population, pending: Genomes, n: int, rng: Generator
+    ) -> Genomes:
+        one_objective(type(self).__name__, task)
+        cube = Cube(task)
+        first = self._size(cube, 0)
+        size = round(first - task.progress * (first - self._last_size(first)))
+        # The runners-up stand in for the archive of replaced members.
+        pool = cube.points(leaders(done, 2 * size)[0])
+        if len(done[0]) < size or len(pool) < 4:
+            trials = rng.random((n, cube.size))
+        else:
+            trials = self._trials(pool, min(size, len(pool)), n, rng)
+        return without_repeats(cube.genomes(trials), (done[0], pending), n, task.encoding, rng)
+
+    def _trials(self, pool: Floats, size: int, n: int, rng: Generator) -> Floats:
+        """current-to-pbest/1/bin, for `n` random members among the first `size` of the pool."""
+        points, heads = pool[draw_below(size, (2, n), rng)]
+        attractors = pool[draw_below(max(round(self.elite * size), 2), n, rng)]
+        tails = pool[draw_below(len(pool), n, rng)]
+        crossed = rng.random(points.shape) < rng.choice([0.1, 0.9, 1.0], (n, 1))
+        crossed[np.arange(n), draw_below(points.shape[1], n, rng)] = True
+        lengths = rng.uniform(0.4, 1.0, (n, 1))
+        trials = np.asarray(points + crossed * lengths * (attractors - points + heads - tails))
+        _bounce(trials, points)
+        return trials
+
+
+@attrs.frozen(kw_only=True)
 class DE(Differential):
     """Differential evolution that learns its step length and crossover rate from its successes.
+
+    Workers that would wait for a generation to end get trials as in `steady-de`.
 
     Attributes:
         population: its size at the start. By default it grows with the budget and the variables.
@@ -108,6 +161,12 @@ class DE(Differential):
 
     def attraction(self) -> Attraction:
         return lambda points, draws: (draws * max(self.elite * len(draws), 2)).astype(np.intp)
+
+    def suggest(
+        self, task: Task, done: Population, pending: Genomes, n: int, rng: Generator
+    ) -> Genomes:
+        steady = SteadyDE(population=self.population, shrink=self.shrink, elite=self.elite)
+        return steady.suggest(task, done, pending, n, rng)
 
 
 class _History:

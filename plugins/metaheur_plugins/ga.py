@@ -1,4 +1,4 @@
-"""The genetic algorithm."""
+"""The genetic algorithm, by generations and in a steady state."""
 
 from collections.abc import Callable, Mapping
 from functools import partial
@@ -12,14 +12,93 @@ from metaheur import Encoding, Search, Seen, Task, operators, survivors
 from metaheur.arrays import Genomes, combinations
 from metaheur.checks import choice, flag, integer, number, validator
 from metaheur.operators import CROSSOVERS, MUTATIONS, SELECTIONS, Crossover, Mutation, Selection
+from metaheur_plugins.components.steady_state import Population, leaders, without_repeats
 from metaheur_plugins.components.validation import population_of
 
 _RETRIES = 4
 
 
 @attrs.frozen(kw_only=True)
-class GA:
+class _Genetic:
+    """The options and the breeding that the generational and the steady-state GA share."""
+
+    population: int | None = attrs.field(default=None, validator=population_of(2))
+    selection: str | Selection = "tournament"
+    crossover: str | Crossover = "native"
+    mutation: str | Mutation = "native"
+    crossover_rate: float = attrs.field(default=0.9, validator=validator(number, 0, 1))
+    mutation_rate: float = attrs.field(default=0.85, validator=validator(number, 0, 1))
+    avoid_repeats: bool = attrs.field(default=True, validator=validator(flag))
+
+    def __attrs_post_init__(self) -> None:
+        self._operators()
+
+    def _operators(self) -> tuple[Selection, Crossover, Mutation]:
+        return (
+            _operator("selection", self.selection, SELECTIONS),
+            _operator("crossover", self.crossover, CROSSOVERS),
+            _operator("mutation", self.mutation, MUTATIONS),
+        )
+
+    def _try_operators(self, encoding: Encoding) -> None:
+        _, cross, mutate = self._operators()
+        _try_out(cross, 2, encoding)
+        _try_out(mutate, 1, encoding)
+
+    def _breed(
+        self, population: Population, n: int, copies: Genomes, encoding: Encoding, rng: Generator
+    ) -> Genomes:
+        """`n` children, followed by a mutant of each of `copies`."""
+        genomes, scores = population
+        select, cross, mutate = self._operators()
+        # Rows below `crossed` are crossed, and rows from `spared` on are mutated.
+        crossed = rng.binomial(n, self.crossover_rate)
+        spared = rng.binomial(crossed, 1 - self.mutation_rate)
+        parents = select(scores, n + crossed, rng)
+        children = genomes.take(parents[:n], axis=0)
+        if crossed:
+            mates = genomes.take(parents[n:], axis=0)
+            children[:crossed] = cross(children[:crossed], mates, encoding, rng)
+        if len(copies):
+            children = np.concatenate((children, copies))
+        if spared < len(children):
+            children[spared:] = mutate(children[spared:], encoding, rng)
+        return children
+
+    def _suggest(
+        self, task: Task, done: Population, pending: Genomes, n: int, rng: Generator
+    ) -> Genomes:
+        size = self.population or task.population()
+        parents = leaders(done, size)
+        if len(done[0]) < size or not len(parents[0]):
+            self._try_operators(task.encoding)
+            children = task.encoding.sample(n, rng)
+        else:
+            children = self._breed(parents, n, pending[:0], task.encoding, rng)
+        if not self.avoid_repeats:
+            return children
+        return without_repeats(children, (done[0], pending), n, task.encoding, rng)
+
+
+@attrs.frozen(kw_only=True)
+class SteadyGA(_Genetic):
+    """A steady-state genetic algorithm: each child is bred from the best results so far.
+
+    Attributes:
+        population: how many of the best may be parents. By default from 8 to 100, by the budget.
+        selection: as for `ga`, like `crossover`, `mutation` and their rates.
+        avoid_repeats: change a child that has been evaluated before, or is being evaluated.
+    """
+
+    suggest = _Genetic._suggest
+
+
+@attrs.frozen(kw_only=True)
+class GA(_Genetic):
     """A genetic algorithm: select, cross, mutate, and keep the best.
+
+    Workers that would wait for a generation to end get children as in `steady-ga`, unless `elite`
+    or `copies` asks for strict generations.
 
     Attributes:
         population: its size. By default it grows with the budget, from 9 to 110.
@@ -34,15 +113,8 @@ class GA:
         avoid_repeats: change or drop a child that has been evaluated before.
     """
 
-    population: int | None = attrs.field(default=None, validator=population_of(2))
-    selection: str | Selection = "tournament"
-    crossover: str | Crossover = "native"
-    mutation: str | Mutation = "native"
-    crossover_rate: float = attrs.field(default=0.9, validator=validator(number, 0, 1))
-    mutation_rate: float = attrs.field(default=0.85, validator=validator(number, 0, 1))
     elite: int | None = attrs.field(default=None, validator=validator(integer, 0, optional=True))
     copies: int = attrs.field(default=0, validator=validator(integer, 0))
-    avoid_repeats: bool = attrs.field(default=True, validator=validator(flag))
 
     def __attrs_post_init__(self) -> None:
         self._operators()
@@ -50,14 +122,16 @@ class GA:
             integer("elite + copies", self._carried, 0, self.population - 1)
 
     def search(self, task: Task, rng: Generator) -> Search:
-        _, cross, mutate = self._operators()
-        _try_out(cross, 2, task.encoding)
-        _try_out(mutate, 1, task.encoding)
+        self._try_operators(task.encoding)
         return self._evolve(task, rng)
 
+    @property
+    def suggest(self) -> Callable[[Task, Population, Genomes, int, Generator], Genomes]:
+        if self.elite is not None or self.copies:
+            raise AttributeError("a GA with `elite` or `copies` has no steady-state form")
+        return self._suggest
+
     def _evolve(self, task: Task, rng: Generator) -> Search:
-        encoding = task.encoding
-        select, cross, mutate = self._operators()
         size = self.population or self._default_size(task)
         bred = size - self._carried
         novel = _Novelty(task, rng).of if self.avoid_repeats else np.asarray
@@ -66,19 +140,8 @@ class GA:
         scores = yield genomes
         genomes, scores = survivors((genomes[:0], scores[:0]), (genomes, scores), size)
         while True:
-            # Rows below `crossed` are crossed, and rows from `spared` on are mutated.
-            crossed = rng.binomial(bred, self.crossover_rate)
-            spared = rng.binomial(crossed, 1 - self.mutation_rate)
-            parents = select(scores, bred + crossed, rng)
-            children = genomes.take(parents[:bred], axis=0)
-            if crossed:
-                mates = genomes.take(parents[bred:], axis=0)
-                children[:crossed] = cross(children[:crossed], mates, encoding, rng)
-            if self.copies:
-                children = np.concatenate((children, genomes[self.elite : self._carried]))
-            if spared < len(children):
-                children[spared:] = mutate(children[spared:], encoding, rng)
-            children = novel(children)
+            copies = genomes[self.elite : self._carried]
+            children = novel(self._breed((genomes, scores), bred, copies, task.encoding, rng))
             child_scores = yield children
             old = genomes[: self.elite], scores[: self.elite]
             genomes, scores = survivors(old, (children, child_scores), size)
@@ -91,13 +154,6 @@ class GA:
     @property
     def _carried(self) -> int:
         return (self.elite or 0) + self.copies
-
-    def _operators(self) -> tuple[Selection, Crossover, Mutation]:
-        return (
-            _operator("selection", self.selection, SELECTIONS),
-            _operator("crossover", self.crossover, CROSSOVERS),
-            _operator("mutation", self.mutation, MUTATIONS),
-        )
 
 
 def egfnm(*, mutation: str = "leave-best-out", population: int = 4) -> GA:

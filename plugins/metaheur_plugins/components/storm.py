@@ -1,4 +1,4 @@
-"""The groups and options of brain storm optimization. Equation numbers are those of the BGFS paper."""
+"""Brain storm optimization's groups and options. Equation numbers are those of the BGFS paper."""
 
 import math
 
