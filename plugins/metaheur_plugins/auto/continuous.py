@@ -52,7 +52,7 @@ class _RealPortfolio:
     def search(self, note: Callable[[str], object]) -> PointSearch:
         budget = self._budget
         middle, anchored = yield from self._survey()
-        noisy = yield from noise.by_twin(budget, middle, self._scale.spread)
+        noisy = yield from noise.by_twin(budget, self._cube.task, middle, self._scale.spread)
         probing = self._size <= min(MOST_PROBED, budget.left / 1.5) and self._scale.spread > 0
         probing = probing and not (noisy or self._cube.task.constraints)
         if probing:

@@ -40,6 +40,9 @@ class MixedPortfolio:
 
     def on_numbers(self) -> Search:
         """For variables whose values have an order."""
+        return noise.while_searching(self._numeric_turns(), self._budget, self._task)
+
+    def _numeric_turns(self) -> Search:
         self._task.note("auto: CMA-ES, differential evolution and local search in turns")
         if self._task.starts is not None:
             yield from self._turn(Nearby(), fresh=True, wait=50 + 20 * self._genes, share=0.7)
