@@ -38,6 +38,10 @@ def visits(patients=80, each=5, name="patient_id", spell="P{:03}".format, seed=0
         ("who", "S-{:04}".format, 80),
         ("Full name", lambda n: f"{chr(65 + n % 26)}. {'abcd'[n // 26]}son", 80),
         ("account_id", lambda n: 10**17 + n, 80),
+        ("account_id", lambda n: (-1) ** n * 7919 * n, 80),
+        ("patient_id", lambda n: 1 + n // 10 + n % 10 / 100, 80),
+        ("patient_id", lambda n: f"{1 + n // 10}/{n % 10}", 80),
+        ("Subject No.", lambda n: f"{1 + n // 10:02}-{1 + n % 10:02}-1001", 80),
     ],
 )
 def test_an_identifier_that_repeats_gives_the_groups(name, spell, patients):

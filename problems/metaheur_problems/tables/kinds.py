@@ -94,13 +94,12 @@ def why_not_text(cells: Cells, labels: Integers) -> str | None:
         return "empty"
     if distinct == 1 and rows == len(codes):  # One value among empty cells is a tick box.
         return "the same in every row"
+    if _identifies(cells.name, codes, labels, matches(cells.sample, r"\d").mean() >= 0.8):
+        return IDENTIFIER
     if _are_dates(cells):
         return "dates or times"
     if distinct > min(_MANY, rows / 2) and matches(cells.sample, _PAIR).mean() >= 0.8:
         return f"two numbers in each cell, as in {cells.sample[0]}; give each a column of its own"
-    numbered = matches(cells.sample, r"\d").mean() >= 0.8
-    if _identifies(cells.name, codes, labels, numbered):
-        return IDENTIFIER
     if _are_serial_codes(cells) and (distinct > _MANY or _one_class_each(codes, labels)):
         return IDENTIFIER
     if rows >= _FEWEST_ROWS and distinct >= (0.5 if distinct > _MANY else 0.9) * rows:
@@ -120,13 +119,15 @@ def why_not_numbers(
         return "the same in every row"
     if _NAMED_DATE.search(words(name)) and known.min() > 10_000:  # Days, or such as 20240131.
         return "dates or times"
-    if known.min() < 0 or (known != np.rint(known)).any():
+    whole = (known == np.rint(known)).all()
+    # With fractions, `ID` may be an inner diameter, but `patient_id` is still an identifier.
+    if not (whole or (names_people(name) and " " in words(name))):
         return None
     codes = value_codes(written)
     if _identifies(name, codes, labels, numbered=True):
         return IDENTIFIER
     distinct = codes.max() + 1
-    if len(known) < _FEWEST_ROWS or distinct < 0.9 * len(known):
+    if known.min() < 0 or len(known) < _FEWEST_ROWS or distinct < 0.9 * len(known):
         return None
     counted = known.min() <= 1 and np.ptp(known) + 1 == distinct >= len(known) - 1
     # Measurements that fell so close together would often have been equal. The middle nine
