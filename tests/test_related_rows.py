@@ -60,6 +60,28 @@ def test_groups_can_be_named_or_declined_and_outlast_ignoring():
     assert read_table(frame, "state", keep="patient_id").group == "doctor_id"
 
 
+@pytest.mark.parametrize(
+    ("own", "other", "values"),
+    [
+        ("patient_id", "user_id", np.arange(400) % 8),
+        ("patient_id", "sample_id", np.arange(400) // 5 * 2 + np.arange(400) % 5 // 3),
+        ("case_id", "doctor_id", np.arange(400) % 60),
+        ("family_id", "patient_id", np.arange(400) // 5 * 2 + np.arange(400) % 5 // 3),
+        ("family_id", "id", np.arange(400).clip(1)),
+        ("family_id", "id", np.arange(400) % 399),
+    ],
+)
+def test_a_second_identifier_does_not_part_related_rows(own, other, values):
+    assert read_table(visits(name=own).assign(**{other: values}), "state").group == own
+
+
+@pytest.mark.parametrize("spell", ["{:03}", "{}.0"])
+def test_an_identifier_is_one_group_however_its_number_is_written(spell):
+    frame = visits(spell=str)
+    frame.loc[::2, "patient_id"] = frame["patient_id"].map(int).map(spell.format)
+    assert read_table(frame, "state").groups.tolist() == np.repeat(range(80), 5).tolist()
+
+
 def test_a_row_with_no_identifier_is_related_to_none():
     frame = visits()
     frame.loc[:4, "patient_id"] = None

@@ -3,7 +3,9 @@
 from collections.abc import Collection, Mapping
 from typing import Any, NamedTuple
 
+import attrs
 import numpy as np
+import pyarrow.compute as pc
 
 from metaheur.arrays import Integers
 from metaheur_problems.tables import kinds
@@ -82,7 +84,10 @@ def choose_columns(
 
 
 def group_numbers(column: Column) -> Integers:
-    """Each row's group, from 0. A row with an empty cell is a group of its own."""
+    """Each row's group, from 0. 007, 7 and 7.0 are one, and an empty cell is a group of its own."""
+    if isinstance(column, Cells):
+        text = pc.replace_substring_regex(column.text, r"^0*(\d+)(\.0)?$", r"\1")
+        column = attrs.evolve(column, text=text)
     codes = kinds.value_codes(column).astype(np.int64)
     codes[codes < 0] = codes.max() + 1 + np.arange(np.count_nonzero(codes < 0))
     return codes
@@ -125,8 +130,15 @@ def _groups(
         found = {name: each for name, each in found.items() if each.max() + 1 < len(each)}
     if not found:
         return None, None, []
-    # A patient's visits lie within the patient, who may see several doctors.
-    name = min(found, key=lambda name: (not kinds.names_people(name), found[name].max()))
+
+    def rank(name: str) -> tuple[bool, bool, bool, int]:
+        """Visits lie within a patient, who may see several doctors. A stray repeat says little."""
+        own, sizes = found[name], np.bincount(found[name])
+        coarser = (each for each in found.values() if each.max() < own.max())
+        within = any(len(np.unique(own * len(own) + each)) == len(sizes) for each in coarser)
+        return not within, len(sizes) < 0.9 * len(own), kinds.names_people(name), len(sizes)
+
+    name = max(found, key=rank)
     note = (
         f"Rows with the same {name!r} are related, so each of its {found[name].max() + 1:,} "
         "groups stays on one side of every split."
