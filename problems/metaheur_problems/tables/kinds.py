@@ -92,7 +92,7 @@ def why_not_text(cells: Cells, labels: Integers) -> str | None:
     rows, distinct = np.count_nonzero(codes >= 0), codes.max() + 1
     if not rows:
         return "empty"
-    if distinct == 1 and rows == len(codes):  # One value among empty cells is a tick box.
+    if len(cells.text.unique()) == 1:  # One value among empty cells is a tick box.
         return "the same in every row"
     if _identifies(cells.name, codes, labels, matches(cells.sample, r"\d").mean() >= 0.8):
         return IDENTIFIER
