@@ -144,6 +144,13 @@ def test_rules_do_not_count_a_patients_visits_as_separate_evidence():
     assert sum(conditions(each.drop(columns="patient_id")) for each in tables) > 20
 
 
+def test_a_classifier_can_decline_the_groups():
+    X, y = visits().drop(columns="state"), visits()["state"]
+    model = FuzzyRuleClassifier(budget=0, random_state=0)
+    without = model.fit(X.drop(columns="patient_id"), y).rules_
+    assert model.fit(X, y, groups="none").rules_ == without != model.fit(X, y).rules_
+
+
 def test_fit_finds_no_skill_in_coin_flips(tmp_path, capsys):
     visits().to_csv(tmp_path / "v.csv", index=False)
     line = f"fit ensemble {tmp_path / 'v.csv'} --target state --seed 0 -o folds=2 --json".split()

@@ -28,7 +28,7 @@ class CodedTable:
     Args:
         keep: columns to take as they are, by name or by position from 0.
         groups: a value for each row that related rows share, or the name of a column that has it.
-            By default an identifier that repeats.
+            By default an identifier that repeats, and with "none" there are none.
 
     Attributes:
         columns: the names of all the table's columns.
@@ -65,15 +65,18 @@ class CodedTable:
 
         frame, numerals = as_frame(X), Numerals(None, None, ())
         self.columns: list[str] = frame.columns.tolist()
+        declined = isinstance(groups, str) and groups == "none" and groups not in self.columns
         roles = ColumnRoles(
             kept={self.name_of(each) for each in keep},
             declared=set(frame.select_dtypes("category").columns),
-            group=self.name_of(groups) if isinstance(groups, str) else groups is None,
+            group=not declined
+            and (self.name_of(groups) if isinstance(groups, str) else groups is None),
         )
         columns = {str(name): _column(each, name in roles.kept) for name, each in frame.items()}
         chosen = choose_columns(columns, self.codes, roles, numerals)
         self.left_out, self.notes = chosen.left_out, [*chosen.notes, *numerals.notes()]
-        self.groups = chosen.groups if roles.group else _given_groups(groups, len(frame))
+        given = not (groups is None or isinstance(groups, str))
+        self.groups = _given_groups(groups, len(frame)) if given else chosen.groups
         most_categories = max(most_categories, len(self.classes))  # Each may mark one class.
         features = (
             Feature.learn(name, place, chosen.values[name], most_categories)
