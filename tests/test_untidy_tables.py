@@ -48,6 +48,12 @@ def test_being_empty_is_a_term_that_survives_saving(kind, values, rng, tmp_path)
     assert model.plot_sets(X).get_size_inches().all()
 
 
+def test_being_empty_differs_from_a_value_that_is_seen_once():
+    X = pd.DataFrame({"finding": ["sepsis"] * 30 + [*"abcdefghijklmnopqrst"] + [None] * 100})
+    empty = X["finding"].isna()
+    assert FuzzyRuleClassifier(random_state=0).fit(X, empty).score(X, empty) == 1
+
+
 def test_an_empty_number_is_not_medium(rng):
     x = np.where(rng.random(900) < 0.3, np.nan, rng.uniform(-1, 1, 900))
     X, y = pd.DataFrame({"x": x}), np.abs(x) < 0.4

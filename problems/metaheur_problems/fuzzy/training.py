@@ -89,4 +89,5 @@ class Training(CodedTable):
 
 def _is_tick_box(feature: Feature, filled: Floats) -> bool:
     """Whether a column has one mark, such as 1 or "yes", so that an empty cell is its opposite."""
-    return bool((filled == 1).all()) if feature.categories is None else len(feature.categories) == 1
+    mark = 1 if feature.categories is None else 0  # The first category's place.
+    return bool((filled == mark).all())
