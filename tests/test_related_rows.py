@@ -134,6 +134,11 @@ def test_a_class_of_one_patient_is_refused_by_name():
         BalancedEnsembleClassifier().fit(frame.iloc[:, :-1], frame["state"])
 
 
+def test_an_ensemble_says_why_it_has_no_column():
+    with pytest.raises(ValueError, match="no column is usable; 'patient_id': an identifier"):
+        BalancedEnsembleClassifier().fit(visits()[["patient_id"]], visits()["state"])
+
+
 def test_rules_do_not_count_a_patients_visits_as_separate_evidence():
     def conditions(frame):
         model = FuzzyRuleClassifier(budget=0, random_state=0)

@@ -44,7 +44,9 @@ class Inputs:
         flagged = tuple(place for place, empty in table.blanks.items() if 1 < empty.sum() < rows)
         count = width(features) + len(flagged)
         if not integer("the number of columns and categories", count, 0, MAX_COLUMNS):
-            raise ValueError("no column is usable: each is empty, or text that never repeats")
+            reasons = [f"{name!r}: {why}" for name, why in table.left_out.items()][:5]
+            reasons = reasons or ["each is empty, or text that never repeats"]
+            raise ValueError(f"no column is usable; {'; '.join(reasons)}")
         size = min(rows, _SAMPLE_ROWS, _SAMPLE_CELLS // count)
         sample = table.part(rng.choice(rows, size, replace=False))
         columns = _one_hot(features, _flagged(sample.values, sample.blanks, flagged))

@@ -188,7 +188,7 @@ class RuleModel(ABC):
 
 def _filling(feature: Feature) -> str:
     if feature.fill is None:
-        return "is a value of its own"
+        return "is a value of its own, and in no other set"
     if feature.categories is None:
         return f"counts as {feature.fill:.15g}"
     return f"counts as {'not ' if feature.fill < 0 else ''}{feature.categories[0]}"
