@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 import metaheur as mh
 from metaheur.cli import main
 from metaheur_problems.classifiers import splits
-from metaheur_problems.commands import measures
+from metaheur_problems.commands import holdout, measures
 from metaheur_problems.ensemble import BalancedEnsembleClassifier, EGFNMClassifier
 from metaheur_problems.ensemble.evidence import clearly_better
 from metaheur_problems.fuzzy import FuzzyRuleClassifier
@@ -165,6 +165,23 @@ def test_fit_finds_no_skill_in_coin_flips(tmp_path, capsys):
         found[bool(group)] = json.loads(capsys.readouterr().out)["held_out"]
     assert found[False]["better"] == []
     assert found[False]["model"]["AUC"]["low"] < 0.5 < 0.95 < found[True]["model"]["AUC"]["value"]
+
+
+@pytest.mark.parametrize(
+    ("frame", "named"),
+    [
+        (visits(120, 2, "mouse", int), "'mouse'"),
+        (visits(120, 5, "speaker", "s{}".format), "'speaker'"),
+        (visits(30, 8, "child_id", int).assign(state=[*"pqq"] * 80), "'child_id'"),
+        (visits(), None),
+        (visits(name="age", spell=int).assign(state=lambda frame: frame["age"] > 40), None),
+        (pd.concat([visits(200, 1)] * 2).drop(columns="patient_id"), None),
+    ],
+)
+def test_fit_names_a_column_that_may_mark_related_rows(frame, named):
+    cautions = holdout.split(read_table(frame, "state"), 0.25, 1, 0).cautions
+    found = [each for each in cautions if "give --group NAME" in each]
+    assert [named in each for each in found] == ([True] if named else [])
 
 
 def test_a_named_problem_tests_on_other_patients():

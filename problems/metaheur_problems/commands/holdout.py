@@ -19,7 +19,7 @@ from metaheur_problems.classifiers.splits import (
 )
 from metaheur_problems.commands import measures
 from metaheur_problems.commands.kinds import Classifier
-from metaheur_problems.commands.leaks import leak_cautions
+from metaheur_problems.commands.leaks import group_cautions, leak_cautions
 from metaheur_problems.commands.record import HeldOut, Measure
 from metaheur_problems.tables.reader import Table
 
@@ -52,6 +52,8 @@ def split(table: Table, share: float, fewest: int, seed: int) -> Split:
     if share == 0:
         return Split(rows, rows[:0], groups, cautions)
     unit = "rows" if table.groups is None else "groups"
+    if table.groups is None:
+        cautions += group_cautions(table.columns[firsts == rows], coded.codes[firsts == rows])
     counts = groups_per_class(coded.codes[held_out], groups[held_out], len(coded.classes))
     if np.count_nonzero(counts) < 2:
         cautions.append(f"There are too few {unit} to hold some of two classes out.")
