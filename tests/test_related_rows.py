@@ -149,6 +149,14 @@ def test_rules_do_not_count_a_patients_visits_as_separate_evidence():
     assert sum(conditions(each.drop(columns="patient_id")) for each in tables) > 20
 
 
+@pytest.mark.parametrize("index", ["patient_id", ["patient_id", "e"]])
+def test_an_identifier_in_the_index_gives_the_groups(index):
+    X, y = visits().drop(columns="state").set_index(index), visits()["state"]
+    model = FuzzyRuleClassifier(budget=0, random_state=0).fit(X, y)
+    assert ("each of its 80 groups" in model.notes_[0], model.left_out_) == (True, {})
+    assert model.rules_ == model.fit(X, y, groups=visits()["patient_id"]).rules_
+
+
 def test_a_classifier_can_decline_the_groups():
     X, y = visits().drop(columns="state"), visits()["state"]
     model = FuzzyRuleClassifier(budget=0, random_state=0)

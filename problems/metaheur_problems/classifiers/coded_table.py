@@ -14,7 +14,7 @@ from metaheur.checks import suggestion
 from metaheur_problems.classifiers.features import MAX_CATEGORIES, Feature, read_with_blanks
 from metaheur_problems.tables.choosing import ColumnRoles, choose_columns, group_numbers
 from metaheur_problems.tables.files.grid import NA_CODES, Cells
-from metaheur_problems.tables.kinds import is_numeric
+from metaheur_problems.tables.kinds import is_numeric, names_identifiers
 from metaheur_problems.tables.numerals import Numerals
 from metaheur_problems.tables.series import Column, Series, as_column, as_frame
 
@@ -66,15 +66,18 @@ class CodedTable:
         frame, numerals = as_frame(X), Numerals(None, None, ())
         self.columns: list[str] = frame.columns.tolist()
         declined = isinstance(groups, str) and groups == "none" and groups not in self.columns
+        indexed = _identifiers_in_index(frame)
         roles = ColumnRoles(
             kept={self.name_of(each) for each in keep},
             declared=set(frame.select_dtypes("category").columns),
+            unwanted=dict.fromkeys(indexed, "the index"),
             group=not declined
             and (self.name_of(groups) if isinstance(groups, str) else groups is None),
         )
         columns = {str(name): _column(each, name in roles.kept) for name, each in frame.items()}
-        chosen = choose_columns(columns, self.codes, roles, numerals)
-        self.left_out, self.notes = chosen.left_out, [*chosen.notes, *numerals.notes()]
+        chosen = choose_columns(indexed | columns, self.codes, roles, numerals)
+        self.left_out = {name: why for name, why in chosen.left_out.items() if name in columns}
+        self.notes = [*chosen.notes, *numerals.notes()]
         given = not (groups is None or isinstance(groups, str))
         self.groups = _given_groups(groups, len(frame)) if given else chosen.groups
         most_categories = max(most_categories, len(self.classes))  # Each may mark one class.
@@ -115,6 +118,15 @@ def _column(series: Series, kept: bool) -> Column:
     if kept and isinstance(column, Cells) and not is_numeric(column):
         return as_column(series, NA_CODES)
     return column
+
+
+def _identifiers_in_index(frame: pd.DataFrame) -> dict[str, Column]:
+    """An index such as `patient_id` is never learnt from, but may give the groups."""
+    return {
+        name: as_column(frame.index.get_level_values(level).to_series())
+        for level, name in enumerate(frame.index.names)
+        if isinstance(name, str) and names_identifiers(name) and name not in frame.columns
+    }
 
 
 def _given_groups(groups: Any, rows: int) -> Integers:
