@@ -225,7 +225,7 @@ def test_opening_a_model_imports_neither_scikit_learn_nor_plots(fit):
     ensemble = Path(__file__).parent / "fixtures/ensemble-v1-BalancedEnsembleClassifier.zip"
     program = f"""
 import sys
-import metaheur_problems.commands.fitting
+import metaheur_problems.commands.arguments
 assert not {{"pandas", "sklearn"}} & set(sys.modules)
 from metaheur_problems.commands.models import open_model
 import metaheur_problems.commands.predict

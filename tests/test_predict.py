@@ -11,7 +11,6 @@ import pyarrow as pa
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from metaheur_problems.tables.matching import Layout
 
 from metaheur.cli import main
 from metaheur.reports.escapes import for_spreadsheet
@@ -20,6 +19,7 @@ from metaheur_problems.ensemble import BalancedEnsembleClassifier
 from metaheur_problems.fuzzy import BGFSClassifier, FuzzyRuleClassifier
 from metaheur_problems.tables import sources
 from metaheur_problems.tables.files.delimited import csv_lines
+from metaheur_problems.tables.options import Layout
 
 RNG = np.random.default_rng(0)
 X = pd.DataFrame(

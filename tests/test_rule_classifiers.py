@@ -212,7 +212,7 @@ def test_files_of_format_version_1_keep_opening(make):
         (lambda text: text[:200], "damaged"),
         (lambda text: "[" * 100_000, "damaged"),
         (lambda text: "[]", "not a saved fuzzy rule model"),
-        (lambda text: text.replace('"version": 2', '"version": 9'), "version 9"),
+        (lambda text: text.replace('"version": 1', '"version": 9'), "version 9"),
         (lambda text: text.replace('Classifier"', 'Other"'), "load it with that class"),
         (lambda text: text.replace('"feature": 0', '"feature": 99'), "a set's feature"),
         (lambda text: text.replace('"set": 0', '"set": -1'), "a condition's set"),
