@@ -174,7 +174,9 @@ def _unused_classes(classifier: Classifier, table: Table) -> list[str]:
     """With two classes, the verdict already says how many of the rarer are found."""
     if not isinstance(classifier, RuleClassifier) or len(classifier.classes_) == 2:
         return []
-    unused = np.setdiff1d(classifier.classes_, classifier.predict(table.columns))
+    labels, counts = np.unique(table.labels, return_counts=True)
+    # A class of one row has a note already, and an ensemble would refuse it.
+    unused = np.setdiff1d(labels[counts > 1], classifier.predict(table.columns))
     if not len(unused):
         return []
     names = ", ".join(repr(str(each)) for each in unused)
