@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 import metaheur as mh
 from metaheur.cli import main
 from metaheur_problems.classifiers import splits
-from metaheur_problems.commands import measures
+from metaheur_problems.commands import holdout, measures
 from metaheur_problems.ensemble import BalancedEnsembleClassifier, EGFNMClassifier
 from metaheur_problems.ensemble.evidence import clearly_better
 from metaheur_problems.fuzzy import FuzzyRuleClassifier
@@ -38,6 +38,10 @@ def visits(patients=80, each=5, name="patient_id", spell="P{:03}".format, seed=0
         ("who", "S-{:04}".format, 80),
         ("Full name", lambda n: f"{chr(65 + n % 26)}. {'abcd'[n // 26]}son", 80),
         ("account_id", lambda n: 10**17 + n, 80),
+        ("account_id", lambda n: (-1) ** n * 7919 * n, 80),
+        ("patient_id", lambda n: 1 + n // 10 + n % 10 / 100, 80),
+        ("patient_id", lambda n: f"{1 + n // 10}/{n % 10}", 80),
+        ("Subject No.", lambda n: f"{1 + n // 10:02}-{1 + n % 10:02}-1001", 80),
     ],
 )
 def test_an_identifier_that_repeats_gives_the_groups(name, spell, patients):
@@ -54,6 +58,28 @@ def test_groups_can_be_named_or_declined_and_outlast_ignoring():
     assert (named.groups.max(), named.left_out["ward"]) == (3, "it gives the groups")
     assert read_table(frame, "state", group="none").groups is None
     assert read_table(frame, "state", keep="patient_id").group == "doctor_id"
+
+
+@pytest.mark.parametrize(
+    ("own", "other", "values"),
+    [
+        ("patient_id", "user_id", np.arange(400) % 8),
+        ("patient_id", "sample_id", np.arange(400) // 5 * 2 + np.arange(400) % 5 // 3),
+        ("case_id", "doctor_id", np.arange(400) % 60),
+        ("family_id", "patient_id", np.arange(400) // 5 * 2 + np.arange(400) % 5 // 3),
+        ("family_id", "id", np.arange(400).clip(1)),
+        ("family_id", "id", np.arange(400) % 399),
+    ],
+)
+def test_a_second_identifier_does_not_part_related_rows(own, other, values):
+    assert read_table(visits(name=own).assign(**{other: values}), "state").group == own
+
+
+@pytest.mark.parametrize("spell", ["{:03}", "{}.0"])
+def test_an_identifier_is_one_group_however_its_number_is_written(spell):
+    frame = visits(spell=str)
+    frame.loc[::2, "patient_id"] = frame["patient_id"].map(int).map(spell.format)
+    assert read_table(frame, "state").groups.tolist() == np.repeat(range(80), 5).tolist()
 
 
 def test_a_row_with_no_identifier_is_related_to_none():
@@ -108,6 +134,11 @@ def test_a_class_of_one_patient_is_refused_by_name():
         BalancedEnsembleClassifier().fit(frame.iloc[:, :-1], frame["state"])
 
 
+def test_an_ensemble_says_why_it_has_no_column():
+    with pytest.raises(ValueError, match="no column is usable; 'patient_id': an identifier"):
+        BalancedEnsembleClassifier().fit(visits()[["patient_id"]], visits()["state"])
+
+
 def test_rules_do_not_count_a_patients_visits_as_separate_evidence():
     def conditions(frame):
         model = FuzzyRuleClassifier(budget=0, random_state=0)
@@ -116,6 +147,21 @@ def test_rules_do_not_count_a_patients_visits_as_separate_evidence():
     tables = [visits(each=10, seed=seed) for seed in range(3)]
     assert sum(map(conditions, tables)) <= 2
     assert sum(conditions(each.drop(columns="patient_id")) for each in tables) > 20
+
+
+@pytest.mark.parametrize("index", ["patient_id", ["patient_id", "e"]])
+def test_an_identifier_in_the_index_gives_the_groups(index):
+    X, y = visits().drop(columns="state").set_index(index), visits()["state"]
+    model = FuzzyRuleClassifier(budget=0, random_state=0).fit(X, y)
+    assert ("each of its 80 groups" in model.notes_[0], model.left_out_) == (True, {})
+    assert model.rules_ == model.fit(X, y, groups=visits()["patient_id"]).rules_
+
+
+def test_a_classifier_can_decline_the_groups():
+    X, y = visits().drop(columns="state"), visits()["state"]
+    model = FuzzyRuleClassifier(budget=0, random_state=0)
+    without = model.fit(X.drop(columns="patient_id"), y).rules_
+    assert model.fit(X, y, groups="none").rules_ == without != model.fit(X, y).rules_
 
 
 def test_fit_finds_no_skill_in_coin_flips(tmp_path, capsys):
@@ -127,6 +173,23 @@ def test_fit_finds_no_skill_in_coin_flips(tmp_path, capsys):
         found[bool(group)] = json.loads(capsys.readouterr().out)["held_out"]
     assert found[False]["better"] == []
     assert found[False]["model"]["AUC"]["low"] < 0.5 < 0.95 < found[True]["model"]["AUC"]["value"]
+
+
+@pytest.mark.parametrize(
+    ("frame", "named"),
+    [
+        (visits(120, 2, "mouse", int), "'mouse'"),
+        (visits(120, 5, "speaker", "s{}".format), "'speaker'"),
+        (visits(30, 8, "child_id", int).assign(state=[*"pqq"] * 80), "'child_id'"),
+        (visits(), None),
+        (visits(name="age", spell=int).assign(state=lambda frame: frame["age"] > 40), None),
+        (pd.concat([visits(200, 1)] * 2).drop(columns="patient_id"), None),
+    ],
+)
+def test_fit_names_a_column_that_may_mark_related_rows(frame, named):
+    cautions = holdout.split(read_table(frame, "state"), 0.25, 1, 0).cautions
+    found = [each for each in cautions if "give --group NAME" in each]
+    assert [named in each for each in found] == ([True] if named else [])
 
 
 def test_a_named_problem_tests_on_other_patients():
