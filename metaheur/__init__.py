@@ -3,8 +3,8 @@
 from metaheur import operators
 from metaheur.comparison import compare, read_study
 from metaheur.encodings import Binary, Categorical, Encoding, Integer, Permutation, Real, Space
-from metaheur.engine.ask_tell import Run
 from metaheur.engine.optimize import maximize, minimize, optimize
+from metaheur.engine.run import Run
 from metaheur.errors import (
     EvaluationError,
     IdleWorkersWarning,

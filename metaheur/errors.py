@@ -29,6 +29,10 @@ class Terminated(Interrupted, SystemExit):
     code = 143
 
 
+class OutOfBoundsError(ValueError):
+    """A candidate has the right form, but a number of it lies outside its bounds."""
+
+
 class JournalError(ValueError):
     """A journal cannot be used: it is another run's, in use, damaged or not writable."""
 

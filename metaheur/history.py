@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from metaheur.arrays import Genomes, genome_keys
-from metaheur.scores import Population, Scores, widened
+from metaheur.arrays import Genomes
+from metaheur.scores import Population, Scores, best_distinct, widened
 
 MOST_ROWS = 4000
 _MOST_BYTES, _FEWEST_ROWS = 2**24, 100
@@ -29,10 +29,9 @@ class History:
     def population(self) -> Population:
         """All that is kept, read-only."""
         if len(self._parts) > 1:
-            genomes, scores = zip(*self._parts, strict=True)
-            width = max(each.constraints.shape[1] for each in scores)
-            joined = Scores.concatenate([widened(each, width) for each in scores])
-            self._parts = [(np.concatenate(genomes), joined)]
+            width = max(scores.constraints.shape[1] for _, scores in self._parts)
+            joined = Scores.concatenate([widened(scores, width) for _, scores in self._parts])
+            self._parts = [(np.concatenate([genomes for genomes, _ in self._parts]), joined)]
         genomes, joined = self._parts[0]
         for array in genomes, joined.objectives, joined.constraints:
             array.flags.writeable = False
@@ -41,12 +40,7 @@ class History:
     def best(self, n: int) -> Population:
         """At most `n` different genomes that have not failed, best first."""
         genomes, scores = self.population()
-        order = scores.order()
-        order = order[~scores.failed[order]]
-        distinct: dict[bytes, int] = {}
-        for key, row in zip(genome_keys(genomes[order]), order.tolist(), strict=True):
-            distinct.setdefault(key, row)
-        rows = np.array(list(distinct.values())[:n], dtype=np.intp)
+        rows = np.array(best_distinct(genomes, scores, n), dtype=np.intp)
         return genomes[rows], scores[rows]
 
     def trim(self) -> None:

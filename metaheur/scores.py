@@ -9,7 +9,7 @@ from typing import TypeAlias
 import numpy as np
 
 from metaheur import pareto
-from metaheur.arrays import Floats, Genomes, Integers, Mask
+from metaheur.arrays import Floats, Genomes, Integers, Mask, genome_keys
 
 
 class Scores:
@@ -161,3 +161,13 @@ def survivors(old: Population, new: Population, n: int) -> Population:
     scores = Scores.concatenate((new[1], old[1]))
     kept = scores.order()[:n]
     return np.concatenate((new[0], old[0])).take(kept, axis=0), scores[kept]
+
+
+def best_distinct(genomes: Genomes, scores: Scores, n: int) -> list[int]:
+    """The rows of at most `n` different genomes that have not failed, best first."""
+    order = scores.order()
+    order = order[~scores.failed[order]]
+    distinct: dict[bytes, int] = {}
+    for key, row in zip(genome_keys(genomes[order]), order.tolist(), strict=True):
+        distinct.setdefault(key, row)
+    return list(distinct.values())[:n]

@@ -5,7 +5,8 @@ import numpy as np
 import pytest
 
 import metaheur as mh
-from metaheur.engine import cache, functions
+from metaheur.engine import cache
+from metaheur.interfaces import functions
 from strategies import Counted
 
 BOX = mh.Real(-5, 5, size=3)

@@ -12,7 +12,7 @@ from metaheur.comparison.indicators import TARGETS, Trials
 from metaheur.comparison.statistics import Ranking
 from metaheur.comparison.study import Study
 from metaheur.comparison.verdict import failures, in_general
-from metaheur.journal.file import STUDY
+from metaheur.journal.sqlite import STUDY
 from metaheur.reports.page import Page
 from metaheur.reports.tables import spelled
 

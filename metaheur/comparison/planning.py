@@ -83,7 +83,7 @@ def _labelled(kind: str, given: Any, read: Callable[[Any], T]) -> dict[str, T]:
 
 def _label(kind: str, given: Any) -> str:
     if isinstance(given, VectorizedFunction):
-        return str(getattr(given.journal_identity["objective"], "__name__", "function")).strip("<>")
+        return str(getattr(given.functions["the objective"], "__name__", "function")).strip("<>")
     return _described(given) if kind == "optimizer" else type(given).__name__
 
 

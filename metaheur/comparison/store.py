@@ -6,7 +6,7 @@ import json
 import os
 import sqlite3
 from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -16,9 +16,9 @@ from metaheur.comparison.grid import Grid
 from metaheur.engine.settings import read_directions, read_settings
 from metaheur.errors import JournalError
 from metaheur.files import FilePath
-from metaheur.journal import changes, file
+from metaheur.journal import sqlite as file
 from metaheur.journal.data import from_json, to_json
-from metaheur.journal.identity import Subject
+from metaheur.journal.identity import RunIdentity, differences, listed
 
 _SCHEMA = (
     *file.STUDY.pragmas(),
@@ -34,7 +34,6 @@ class Store:
     def __init__(self, path: FilePath, grid: Grid) -> None:
         self._name, self._grid = _named(path), grid
         self._known: dict[str, dict[str, Any]] = {}
-        self._watched: set[str] = set()
         resolved = Path(path).expanduser().resolve()
         with ExitStack() as stack:
             stack.callback(file.Lock(resolved, self._name).release)
@@ -42,12 +41,10 @@ class Store:
             stack.callback(self._connection.close)
             self._opened = stack.pop_all()
 
-    def begin(
-        self, plan: Plan, resume: bool, trust: frozenset[str]
-    ) -> tuple[Plan, dict[Key, Cell]]:
+    def begin(self, plan: Plan, resume: bool, trust: bool) -> tuple[Plan, dict[Key, Cell]]:
         """Record the plan. Returns it, and those of its runs that have already succeeded."""
         self._subjects = {
-            label: Subject(each, each.encoding, read_directions(each.directions), None)
+            label: RunIdentity(each, each.encoding, read_directions(each.directions), None)
             for label, each in self._grid.problems.items()
         }
         now = self._identities(plan)
@@ -65,9 +62,7 @@ class Store:
                 self._check(now, cells, trust)
         own = {key: cells[key] for key in plan.runs() if key in cells}
         plan = plan._replace(outside=len(cells) - len(own))
-        for name, identity in now.items():
-            changing = self._known.get(name, {}).get("changing", [])
-            self._known[name] = identity | {"changing": changing}
+        self._known |= now
         with self._transaction():
             for statement in _SCHEMA if new else ():
                 self._connection.execute(statement)
@@ -77,62 +72,42 @@ class Store:
         return plan, own
 
     def add(self, key: Key, cell: Cell) -> None:
-        """Store a run. After each first use, note what running has changed in the objects."""
+        """Store a run."""
         with self._transaction():
             # A seed may be too large for SQLite's integers.
             row = key.problem, key.optimizer, str(key.seed), json.dumps(to_json(cell._asdict()))
             self._connection.execute("REPLACE INTO runs VALUES (?, ?, ?, ?)", row)
-            if fresh := {_problem(key.problem), _optimizer(key.optimizer)} - self._watched:
-                self._watched |= fresh
-                self._note_changing([key.problem], [key.optimizer])
 
     def close(self) -> None:
-        with self._opened, suppress(JournalError):
-            if self._watched:
-                with self._transaction():
-                    self._note_changing(list(self._grid.problems), list(self._grid.optimizers))
+        self._opened.close()
 
     def _identities(self, plan: Plan) -> dict[str, dict[str, Any]]:
         found = {}
-        for label, subject in self._subjects.items():
+        for label, identity in self._subjects.items():
+            problem = self._grid.problems[label]
             given: Any = {**plan.options, "budget": plan.problems[label].budget, "seed": 0}
-            about = subject.about_run(read_settings(given, subject.encoding, subject.problem))
-            terms = {name: (given | about)[name] for name in ("budget", "batch", "cache", "start")}
-            found[_problem(label)] = subject.about | {"terms": terms}
+            settings = read_settings(given, problem.encoding, problem)
+            terms = {name: getattr(settings, name) for name in ("budget", "batch", "cache")}
+            found[_problem(label)] = identity.about | {"terms": terms}
         for label, optimizer in self._grid.optimizers.items():
-            terms = {"class": type(optimizer).__qualname__}
-            found[_optimizer(label)] = changes.prints_of("optimizer", optimizer) | {"terms": terms}
+            about = RunIdentity(None, self._grid.encoding, (), optimizer).about
+            found[_optimizer(label)] = {"terms": {"class": about["optimizer"]} | about["options"]}
         return found
 
-    def _check(
-        self, now: Mapping[str, Any], cells: Mapping[Key, Cell], trust: frozenset[str]
-    ) -> None:
+    def _check(self, now: Mapping[str, Any], cells: Mapping[Key, Cell], trust: bool) -> None:
         """Refuse if a label with stored runs now stands for something else."""
         subjects = {_problem(label): subject for label, subject in self._subjects.items()}
         used = {_problem(k.problem) for k in cells} | {_optimizer(k.optimizer) for k in cells}
         for name in sorted(used & now.keys()):
             old, new = self._known[name], now[name]
-            if found := list(changes.changes(old["terms"], new["terms"], list(new["terms"]))):
+            found = differences(old["terms"], new["terms"])
+            if found := found + (subjects[name].other_problem(old) if name in subjects else []):
                 raise JournalError(
-                    f"{self._name} holds other runs of {name}: {changes.listed(found)}. Resume it "
+                    f"{self._name} holds other runs of {name}: {listed(found)}. Resume it "
                     "as it was begun, or name another file"
                 )
-            if name in subjects:
-                subjects[name].check_scores(old, self._name, trust, name)
-            else:
-                changes.check_unchanged(old, new, self._name, trust, name)
-
-    def _note_changing(self, problems: list[str], optimizers: list[str]) -> None:
-        found = {_problem(label): self._subjects[label].changing() for label in problems}
-        for label in optimizers:
-            prints = changes.prints_of("optimizer", self._grid.optimizers[label])
-            name = _optimizer(label)
-            found[name] = changes.changed_by_running(self._known[name], prints)
-        found = {name: paths - set(self._known[name]["changing"]) for name, paths in found.items()}
-        if any(found.values()):
-            for name, paths in found.items():
-                self._known[name]["changing"] += sorted(paths)
-            self._put("identities", self._known)
+            if name in subjects and not trust:
+                subjects[name].check_unchanged(old, self._name)
 
     def _put(self, name: str, value: Any) -> None:
         row = name, json.dumps(to_json(value))

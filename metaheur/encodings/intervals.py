@@ -9,6 +9,7 @@ import numpy as np
 from metaheur import checks
 from metaheur.arrays import Floats, Genomes, Integers, Mask, PerRow, column, draw_below
 from metaheur.encodings.interface import Encoding, check_size, numeric_row
+from metaheur.errors import OutOfBoundsError
 from metaheur.operators import uniform_crossover
 
 if TYPE_CHECKING:
@@ -108,7 +109,9 @@ class _Interval(Encoding):
     def encode(self, candidate: Any) -> Genomes:
         row = numeric_row(candidate, self.size)
         for gene in np.flatnonzero(~self._allowed(row))[:1].tolist():
-            raise ValueError(f"{row[gene]:.15g} is not a value of {self._variable(gene)}")
+            outside = row[gene] < self.low[gene] or row[gene] > self.high[gene]
+            kind = OutOfBoundsError if outside else ValueError
+            raise kind(f"{row[gene]:.15g} is not a value of {self._variable(gene)}")
         return row
 
     def _allowed(self, values: Genomes) -> Mask:

@@ -12,6 +12,7 @@ from metaheur import checks
 from metaheur.arrays import Floats, Genomes, Integers, Mask, PerRow, column
 from metaheur.encodings.interface import MAX_GENES, Encoding, check_encoding, example
 from metaheur.encodings.merging import kind_of, merged
+from metaheur.errors import OutOfBoundsError
 
 if TYPE_CHECKING:
     from numpy.random import Generator
@@ -167,7 +168,8 @@ class Space(Encoding):
             try:
                 rows.append(encoding.encode(candidate[name]))
             except ValueError as error:
-                raise ValueError(f"variable {name!r}: {error}") from None
+                kind = OutOfBoundsError if isinstance(error, OutOfBoundsError) else ValueError
+                raise kind(f"variable {name!r}: {error}") from None
         return np.concatenate(rows, dtype=float)
 
     @property

@@ -4,12 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from contextlib import ExitStack, closing
-from typing import TYPE_CHECKING, Unpack
+from typing import Unpack
 
 from metaheur import checks, registry
 from metaheur.encodings.interface import Encoding, check_encoding
-from metaheur.engine.artifacts import remake_artifacts
-from metaheur.engine.engine import Engine
+from metaheur.engine.evaluating import evaluate_here, evaluate_on
 from metaheur.engine.opening import open_run
 from metaheur.engine.settings import (
     DEFAULT_OPTIMIZER,
@@ -18,20 +17,17 @@ from metaheur.engine.settings import (
     read_problem,
     read_settings,
 )
-from metaheur.interfaces.attempt import attempt, inside_run
+from metaheur.interfaces.attempt import inside_run
 from metaheur.interfaces.functions import Function, function_problem
-from metaheur.interfaces.optimizer import Optimizer
-from metaheur.interfaces.problem import Context, Problem
+from metaheur.interfaces.optimizer import AnyOptimizer
+from metaheur.interfaces.problem import Problem
 from metaheur.results.result import Result
 from metaheur.workers.signals import catching_signals
-
-if TYPE_CHECKING:
-    from metaheur.workers.pool import Pool
 
 
 def optimize(
     problem: Problem | str,
-    optimizer: str | Optimizer = DEFAULT_OPTIMIZER,
+    optimizer: str | AnyOptimizer = DEFAULT_OPTIMIZER,
     **options: Unpack[Options],
 ) -> Result:
     """Run an optimizer on a problem, each given as an object or by its registered name.
@@ -52,14 +48,14 @@ def optimize(
         callback: called with the result so far after each batch. It returns True to stop.
         progress: show a progress bar, if standard error is a terminal.
         workers: a number of processes (-1 for every core), an `Executor` or a Dask `Client`.
-        batch: how many evaluations the optimizer should be able to have running at once. Unlike
-            `workers`, it changes the search.
+            Results then steer the search as they arrive, so the seed does not repeat the run.
+        batch: have the optimizer propose so many candidates at a time, and wait for them all. The
+            seed then repeats the run on any workers.
         on_error: "raise", "skip", or how often to try a candidate again before skipping it.
         timeout: seconds after which an evaluation is ended, and counts as an error.
         journal: a file in which to store each evaluation as it finishes.
         resume: go on from where the journal ends, or start it if there is none.
-        trust: "code" accepts a journal's scores although the objective's code has changed, and
-            "all" although the values that it reads have too. A list names values to ignore.
+        trust: True accepts a journal's scores without checking that the objective is unchanged.
 
     Raises:
         ValueError, TypeError: for a bad argument, before anything is evaluated.
@@ -75,38 +71,39 @@ def optimize(
     constraints = checks.integer("the problem's constraints", getattr(problem, "constraints", 0), 0)
     optimizer = registry.optimizer(optimizer)
     settings = read_settings(options, encoding, problem)
+    noisy = checks.flag("the problem's noisy", getattr(problem, "noisy", False))
+    pooled = bool(settings.given & {"workers", "timeout"}) or settings.retries is not None
     with ExitStack() as stack:
         pool = None
-        if settings.given & {"workers", "timeout", "journal"} or settings.retries is not None:
+        if pooled or settings.journal is not None:
+            stack.enter_context(catching_signals(settings.workers is None))
+        if pooled:
             from metaheur.workers.choice import open_pool
 
-            stack.enter_context(catching_signals(settings.workers is None))
-            pool = stack.enter_context(
-                closing(
-                    open_pool(
-                        problem,
-                        settings.workers,
-                        settings.timeout,
-                        settings.batch,
-                        bool(settings.time_limit),
-                    )
-                )
-            )
-        engine = open_run(encoding, directions, constraints, optimizer, settings, problem)
+            limits = settings.timeout, settings.batch, settings.time_limit is not None
+            pool = stack.enter_context(closing(open_pool(problem, settings.workers, *limits)))
+        shape = encoding, directions, constraints, noisy
+        engine = open_run(*shape, optimizer, settings, problem, pool)
         stack.callback(inside_run.reset, inside_run.set(True))
         with engine.keeping_the_run():
+            if engine.pending.end or engine.totals.archive.lead:
+                engine.review()
             if pool is None:
-                _run(engine, problem, batch_size)
+                evaluate_here(engine, problem, batch_size)
             else:
-                _run_on(pool, engine, problem, batch_size)
-            remake_artifacts(engine, problem)
+                evaluate_on(pool, engine, problem, batch_size)
+            engine.finish()
+            if settings.journal is not None or settings.source is not None:
+                from metaheur.engine.resuming import remake_artifacts
+
+                remake_artifacts(engine, problem, pool)
     return engine.outcome()
 
 
 def minimize(
     objective: Function,
     encoding: Encoding,
-    optimizer: str | Optimizer = DEFAULT_OPTIMIZER,
+    optimizer: str | AnyOptimizer = DEFAULT_OPTIMIZER,
     *,
     objectives: int = 1,
     constraints: Function | Sequence[Function] | None = None,
@@ -121,7 +118,8 @@ def minimize(
         constraints: a function of the same argument, or a list of them, each met when <= 0.
         vectorized: the functions take a whole batch, and return one row for each candidate.
         noisy: the functions take a seed for their noise as a second argument: one for each
-            evaluation, and so an array if they are vectorized.
+            evaluation, and so an array if they are vectorized. A tenth of the budget then goes to
+            choosing and measuring the best.
         options: as for `optimize`; `budget` or `time_limit` is required.
     """
     problem = function_problem(
@@ -138,7 +136,7 @@ def minimize(
 def maximize(
     objective: Function,
     encoding: Encoding,
-    optimizer: str | Optimizer = DEFAULT_OPTIMIZER,
+    optimizer: str | AnyOptimizer = DEFAULT_OPTIMIZER,
     *,
     objectives: int = 1,
     constraints: Function | Sequence[Function] | None = None,
@@ -157,24 +155,3 @@ def maximize(
         noisy=noisy,
     )
     return optimize(problem, optimizer, **options)
-
-
-def _run(engine: Engine, problem: Problem, batch_size: int | None) -> None:
-    """Ask, evaluate and record until the engine stops."""
-    seed, target = engine.settings.seed, engine.settings.target
-    while len(genomes := engine.ask()[:batch_size]):
-        first = engine.tally.evaluations
-        outcome = attempt(problem, Context(seed, genomes, engine.deadline, target, first))
-        if outcome.rows and outcome.evaluation is not None:
-            engine.record(engine.read(outcome.evaluation, first, genomes[: outcome.rows]))
-        if outcome.error is not None:
-            raise outcome.error
-
-
-def _run_on(pool: Pool, engine: Engine, problem: Problem, batch_size: int | None) -> None:
-    """The same, through a dispatcher that stores, shares out and retries the evaluations."""
-    from metaheur.engine.dispatch import Dispatcher
-
-    with closing(Dispatcher(engine, problem, batch_size, pool)) as dispatcher:
-        while len(genomes := engine.ask()):
-            engine.record(dispatcher.evaluate(genomes))

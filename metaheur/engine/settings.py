@@ -41,7 +41,7 @@ class Options(TypedDict, total=False):
     timeout: float | None
     journal: str | os.PathLike[str] | None
     resume: bool
-    trust: str | Sequence[str] | None
+    trust: bool | str | Sequence[str] | None
 
 
 class Settings(NamedTuple):
@@ -63,11 +63,13 @@ class Settings(NamedTuple):
     timeout: float | None
     journal: str | os.PathLike[str] | None
     resume: bool
-    trust: frozenset[str]
+    trust: bool
     source: Journal | None
     """The journal that was given as `start`."""
     given: frozenset[str]
     """The options that were given. A journal that is resumed supplies some of the others."""
+    in_order: bool = True
+    """Whether the run is the same whatever the order in which results arrive."""
 
 
 def read_settings(options: Options, encoding: Encoding, problem: object = None) -> Settings:
@@ -106,7 +108,7 @@ def read_settings(options: Options, encoding: Encoding, problem: object = None) 
     if resume and journal is None:
         raise ValueError("resume needs the journal to go on with: journal='run.db' (--journal)")
     start = given.get("start", getattr(problem, "start", None))
-    source = start if hasattr(start, "bequeath") else None
+    source = start if hasattr(start, "best_points") else None
     return Settings(
         budget=checked("budget", _count),
         time_limit=checked("time_limit", checks.number, 1e-9, 1e9),
@@ -153,12 +155,12 @@ def read_directions(directions: Iterable[str]) -> tuple[Direction, ...]:
     return tuple(checks.choice("direction", name, known) for name in names)
 
 
-def _read_trust(trust: object) -> frozenset[str]:
+def _read_trust(trust: object) -> bool:
     if isinstance(trust, str):
-        return frozenset([checks.choice("kind of trust", trust, {"code": "code", "all": "all"})])
-    if not isinstance(trust, list | tuple) or not all(isinstance(each, str) for each in trust):
-        raise TypeError(f"trust must be 'code', 'all' or a list of names, not {trust!r}")
-    return frozenset(trust)
+        return checks.choice("kind of trust", trust, {"code": True, "all": True})
+    if not isinstance(trust, bool | list | tuple):
+        raise TypeError(f"trust must be True, 'all', 'code' or a list of names, not {trust!r}")
+    return bool(trust)
 
 
 def _count(name: str, value: object) -> int:

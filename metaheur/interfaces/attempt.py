@@ -27,7 +27,7 @@ class Outcome(NamedTuple):
     began: float = math.nan
     """When the call began, in seconds since 1970."""
     worker: str = ""
-    """Where it was made: the machine, the process and the thread. Empty for the run's own thread."""
+    """The machine, process and thread that made it. Empty for the run's own thread."""
 
 
 def attempt(problem: Problem, context: Context) -> Outcome:

@@ -72,10 +72,10 @@ class VectorizedFunction:
         self.encoding = encoding
         self.directions = directions
         self.constraints = len(functions)
-        self.journal_identity = {"objective": objective, "constraints": dict(enumerate(functions))}
         self._objective = objective
-        self._noisy = checks.flag("noisy", noisy)
+        self.noisy = checks.flag("noisy", noisy)
         self._constraints = {f"constraint {index}": each for index, each in enumerate(functions)}
+        self.functions = {"the objective": objective, **self._constraints}
         self._widths: dict[str, int] = {}
 
     def evaluate(self, batch: Any, context: Context) -> Evaluation:
@@ -92,7 +92,7 @@ class VectorizedFunction:
         return Evaluation(objectives, np.hstack(constraints))
 
     def _call(self, function: Function, batch: Any, context: Context) -> Any:
-        return function(batch, np.array(context.seeds)) if self._noisy else function(batch)
+        return function(batch, np.array(context.seeds)) if self.noisy else function(batch)
 
 
 class PlainFunction(VectorizedFunction):
@@ -111,7 +111,8 @@ class PlainFunction(VectorizedFunction):
         values: list[Any] = []
         constraints: list[Floats] = []
         error = None
-        seeds = context.seeds if self._noisy else None
+        seeds = context.seeds if self.noisy else None
+        on_row, now = context.on_row, perf_counter()
         try:
             for row, candidate in enumerate(candidates(batch)):
                 value = objective(candidate) if seeds is None else objective(candidate, seeds[row])
@@ -123,8 +124,12 @@ class PlainFunction(VectorizedFunction):
                 if copies:
                     seed = [] if seeds is None else [seeds[row]]
                     constraints.append(self._constrain([copy[row] for copy in copies], seed))
+                if on_row is not None:
+                    on_row(context.first + row, value, constraints[-1] if copies else None, now)
                 values.append(value)
-                if perf_counter() > pause or (target is not None and sign * value <= sign * target):
+                if (now := perf_counter()) > pause or (
+                    target is not None and sign * value <= sign * target
+                ):
                     break
         except BaseException as raised:
             error = raised

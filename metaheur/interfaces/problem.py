@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import enum
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 import attrs
@@ -51,6 +51,8 @@ class Context(NamedTuple):
     target: float | None = None
     first: int = 0
     """The number of the first row among the run's evaluations, counted from 0."""
+    on_row: Callable[..., None] | None = None
+    """For the engine's own use: stores each row of a plain function as it finishes."""
 
     @property
     def seeds(self) -> list[int]:
@@ -94,8 +96,11 @@ class Problem(Protocol):
       the engine can stop on time and keep what has finished.
     - `original`: the object of another library that it adapts, which becomes `Task.original`.
     - `describe(result)`: a `Report`, which the command line prints.
-    - `journal_identity`: the data and options that decide its scores, by which a journal
-      recognises it. By default, all of its attributes.
+    - `noisy`: true if one candidate can score differently twice. The best is then measured again.
+    - `journal_identity`: a dict of the data and options that decide its scores. A journal refuses
+      to go on if they change.
+    - `version`: likewise, a value that changes whenever its scores do. A journal then does not
+      mind edits to `evaluate`.
     - `artifact_to_data(artifact)` and `artifact_from_data(data)`: how a journal holds artifacts
       that are not plain data.
     """

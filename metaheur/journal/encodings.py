@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import enum
 from collections.abc import Callable
 from typing import Any
 
@@ -11,7 +12,6 @@ from metaheur.arrays import Floats, Genomes
 from metaheur.encodings import Binary, Categorical, Encoding, Integer, Permutation, Real, Space
 from metaheur.encodings.interface import example
 from metaheur.journal.data import NotDataError, from_json, to_json
-from metaheur.journal.fingerprint import name_of
 
 
 def describe(encoding: Any, foreign: list[Any]) -> dict[str, Any]:
@@ -34,20 +34,37 @@ def describe(encoding: Any, foreign: list[Any]) -> dict[str, Any]:
     return {"kind": kind.__name__, **described}
 
 
+def without_bounds(described: dict[str, Any]) -> dict[str, Any]:
+    """What stays the same while genomes keep their meaning."""
+    rest = {name: each for name, each in described.items() if name not in ("low", "high", "log")}
+    if "variables" in rest:
+        rest["variables"] = [[name, without_bounds(each)] for name, each in rest["variables"]]
+    return rest
+
+
+def name_of(value: Any) -> str:
+    """A function's, a class's or an enum member's name, or that of an object's class."""
+    if isinstance(value, enum.Enum):
+        return f"{type(value).__qualname__}.{value.name}"
+    name = getattr(value, "__qualname__", None) or getattr(value, "__name__", None)
+    return name if isinstance(name, str) else type(value).__qualname__
+
+
 def decoder(described: dict[str, Any]) -> Callable[[Genomes], Any]:
     """The `decode` of a described encoding. One that is not built in gives the genes themselves."""
-    return np.copy if described["kind"] == "other" else _rebuilt(described).decode
+    return np.copy if described["kind"] == "other" else rebuilt(described).decode
 
 
-def _rebuilt(described: dict[str, Any]) -> Encoding:
+def rebuilt(described: dict[str, Any]) -> Encoding:
+    """A described encoding, in which one that is not built in allows any genes."""
     options = {name: value for name, value in described.items() if name != "kind"}
     match described["kind"]:
         case "Space":
-            return Space({from_json(name): _rebuilt(each) for name, each in options["variables"]})
+            return Space({from_json(name): rebuilt(each) for name, each in options["variables"]})
         case "Categorical":
             return Categorical(from_json(options["choices"]), options["size"])
         case "other":
-            return Real(0, 1, size=options["genes"])
+            return Real(-1e300, 1e300, size=options["genes"])
     kinds = {each.__name__: each for each in (Real, Integer, Binary, Permutation)}
     encoding: Encoding = kinds[described["kind"]](**options)
     return encoding

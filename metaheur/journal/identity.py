@@ -1,102 +1,237 @@
-"""What makes a run the one that a journal holds."""
+"""What makes a run the one that a journal holds, and whether its objective is still the same."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
-from typing import TYPE_CHECKING, Any
+import dis
+import functools
+import hashlib
+import inspect
+import math
+import os
+import sys
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from types import CodeType
+from typing import Any
 
+import attrs
+import numpy as np
+
+from metaheur import checks
+from metaheur.arrays import Floats
 from metaheur.encodings.interface import Encoding, example
 from metaheur.errors import JournalError
 from metaheur.interfaces.functions import VectorizedFunction
-from metaheur.interfaces.optimizer import Optimizer
 from metaheur.interfaces.problem import Direction, Problem
-from metaheur.journal import changes, encodings
-from metaheur.journal.digests import array_digest
-from metaheur.journal.fingerprint import Fingerprint, name_of
+from metaheur.journal import encodings
+from metaheur.results.rows import EvaluatedRows
+from metaheur.scores import Scores
 
-if TYPE_CHECKING:
-    from metaheur.engine.settings import Settings
-    from metaheur.journal.stored import Stored
+_PYTHON = "{}.{}".format(*sys.version_info)
+_MOST_NAMED, _MOST_REPEATS, _DEPTH = 5, 6, 8
+_TRUST = "Name another file or, if its scores still hold, pass trust='all' (--trust all)"
 
 
-class Subject:
-    """A run's problem (none, with ask and tell), encoding, directions and optimizer."""
+class RunIdentity:
+    """A run's problem (none, with ask and tell), encoding, directions and optimizer, as data."""
 
     def __init__(
         self,
         problem: Problem | None,
         encoding: Encoding,
         directions: tuple[Direction, ...],
-        optimizer: Optimizer | None,
+        optimizer: object = None,
     ) -> None:
-        self.problem, self.encoding, self.directions = problem, encoding, directions
-        self._optimizer = optimizer
-        self._foreign: list[Any] = []
-        genome = example(encoding)
+        genome, foreign = example(encoding), list[Any]()
         if genome.dtype.kind not in "biuf":
             raise JournalError(f"a journal holds genomes of numbers, not of {genome.dtype}")
-        kind = "a function" if isinstance(problem, VectorizedFunction) else name_of(problem)
+        kind, functions = encodings.name_of(problem), {}
+        if isinstance(problem, VectorizedFunction):
+            kind, functions = "a function", problem.functions
+        elif problem is not None and not hasattr(problem, "version"):
+            functions = {"evaluate": problem.evaluate}
+        data = getattr(problem, "journal_identity", {})
         self.about: dict[str, Any] = {
             "problem": "ask and tell" if problem is None else kind,
             "directions": [each.value for each in directions],
             "constraints": getattr(problem, "constraints", 0),
-            "encoding": encodings.describe(encoding, self._foreign),
+            "encoding": encodings.describe(encoding, foreign),
             # The text of an object that is not built in may hold its address in memory.
-            "encoding_text": name_of(encoding) if self._foreign else repr(encoding),
+            "encoding_text": encodings.name_of(encoding) if foreign else repr(encoding),
             "genes": genome.shape[1],
             "dtype": genome.dtype.newbyteorder("<").str,
             "optimizer": type(optimizer).__qualname__,
-        } | self._prints()
-
-    def about_run(self, settings: Settings) -> dict[str, Any]:
-        """Everything that a journal keeps to recognise the run."""
-        start = None if settings.starts is None else "#" + array_digest(settings.starts)
-        return self.about | {
-            "seed": settings.seed,
-            "batch": settings.batch,
-            "cache": settings.cache,
-            "start": "a journal" if settings.source else start,
+            "options": summaries(_attributes(optimizer)),
+            "python": _PYTHON,
+            "code": {name: code_digest(each) for name, each in functions.items()},
+            "data": summaries(data if isinstance(data, Mapping) else {"journal_identity": data}),
         }
+        if hasattr(problem, "version"):
+            self.about["data"] |= summaries({"the problem's version": problem.version})  # type: ignore[union-attr]
 
-    def changing(self) -> set[str]:
-        """The values that the run itself has changed."""
-        return changes.changed_by_running(self.about, self._prints())
+    def other_problem(self, old: Mapping[str, Any]) -> list[str]:
+        """How the problem differs from the stored one, in more than the bounds of its variables."""
+        new = self.about
+        found = differences(old, new, ["problem", "directions", "constraints"])
+        layouts = (
+            (encodings.without_bounds(each["encoding"]), each["genes"], each["dtype"])
+            for each in (old, new)
+        )
+        if next(layouts) != next(layouts):
+            before, now = old["encoding_text"], new["encoding_text"]
+            found.append(f"the encoding was {before}, and is {'another' if now == before else now}")
+        return found
 
-    def check_run(self, stored: Stored, settings: Settings) -> None:
-        """Refuse to resume another run's journal."""
-        old, new = stored.about, self.about_run(settings)
-        names = ["seed", "batch", "cache", "optimizer"]
-        if not (old["start"] == "a journal" and "start" not in settings.given):
-            names.append("start")
-        found = [*self._other_problem(old), *changes.changes(old, new, names)]
-        if old["optimizer"] == new["optimizer"]:
-            options = changes.steady(old, "options", new, both=True)
-            found += changes.changes(old["options"], new["options"], options)
-        if found:
+    def check_unchanged(self, old: Mapping[str, Any], file: str) -> None:
+        """Refuse a file that was written for other declared data, or other code."""
+        if found := differences(old.get("data", {}), self.about["data"]):
             raise JournalError(
-                f"{stored.name} holds another run: {changes.listed(found)}. Resume it as it was "
-                "begun, or name another file"
+                f"{file} was written with other data or options: {listed(found)}. {_TRUST}"
             )
-        if stored.count() or stored.inherited():
-            self.check_scores(old, stored.name, settings.trust)
+        # Another Python compiles the same source otherwise, so only behaviour can tell.
+        code = old.get("code", {}) if old.get("python") == _PYTHON else {}
+        if edited := [
+            name for name, now in self.about["code"].items() if code.get(name, now) != now
+        ]:
+            raise JournalError(
+                f"the code has changed since {file} was written (in {listed(edited)}), so its "
+                f"scores may be stale. {_TRUST}"
+            )
 
-    def check_scores(
-        self, old: Mapping[str, Any], file: str, trust: frozenset[str], name: str = ""
-    ) -> None:
-        """Refuse a file whose scores may not be this problem's."""
-        if found := list(self._other_problem(old)):
-            other = "another problem" + f" than {name}" * bool(name)
-            raise JournalError(f"{file} holds {other}: {changes.listed(found)}")
-        changes.check_unchanged(old, self.about, file, trust, name)
 
-    def _other_problem(self, old: Mapping[str, Any]) -> Iterator[str]:
-        yield from changes.changes(old, self.about, ["problem", "directions", "constraints"])
-        if any(old[name] != self.about[name] for name in ("encoding", "genes", "dtype")):
-            before, now = old["encoding_text"], self.about["encoding_text"]
-            yield f"the encoding was {before}, and is {'another' if now == before else now}"
+class Witness:
+    """Chooses the stored evaluation to make again, among those numbered `first` or later.
 
-    def _prints(self) -> changes.Prints:
-        options = Fingerprint(reads_code=False)
-        options.add("optimizer", self._optimizer)
-        own = changes.prints_of("problem", self.problem, self._foreign)
-        return own | {"options": options.values}
+    That is the best, unless its value is so near to 0 that a change of scale would not show.
+    """
+
+    def __init__(self, first: int = 0) -> None:
+        self._first = first
+        self._earliest: EvaluatedRows | None = None
+        self._best: tuple[tuple[float, float], EvaluatedRows, int] | None = None
+
+    def consider(self, rows: EvaluatedRows) -> None:
+        if rows.first < self._first or not len(rows.genomes):
+            return
+        scores = Scores(rows.scores.objectives[:, :1], rows.scores.constraints)
+        row = scores.best()
+        key = scores.violation.item(row) if scores.constrained else 0, scores.values.item(row)
+        if math.isfinite(sum(key)) and (self._best is None or key < self._best[0]):
+            self._best, self._earliest = (key, rows, row), self._earliest or rows.only([row])
+
+    @property
+    def row(self) -> EvaluatedRows | None:
+        if self._best is None or self._earliest is None:
+            return None
+        (_, value), rows, row = self._best
+        negligible = abs(value) < 1e-6 * abs(self._earliest.scores.values.item(0))
+        return self._earliest if negligible else rows.only([row])
+
+
+def check_behaviour(
+    stored: EvaluatedRows, evaluate: Callable[[], Scores | str], signs: Floats, file: str
+) -> None:
+    """Refuse a file whose `stored` row scores otherwise now, by more than the objective's noise.
+
+    `evaluate` scores that row again, or says why it cannot.
+    """
+    before, found = _numbers(stored.scores), list[Floats]()
+    while len(found) < _MOST_REPEATS:
+        if isinstance(scores := evaluate(), str):
+            change = f"now fails: {scores}"
+            break
+        if (now := _numbers(scores)).shape != before.shape:
+            change = "now has another number of constraints"
+            break
+        found.append(now)
+        with np.errstate(invalid="ignore"):
+            # A stored best is a lucky draw, and a few repeats can agree by chance.
+            noise = 10 * np.ptp(found, axis=0) / math.sqrt(len(found))
+            same = np.isclose(before, found, 1e-7, 1e-12 * np.abs(before).max(), True).any(axis=0)
+            if (same | (np.abs(before - np.mean(found, axis=0)) <= noise)).all():
+                return
+        old, new = (
+            checks.brief(np.squeeze(_numbers(s, signs)).tolist()) for s in (stored.scores, scores)
+        )
+        change = f"scored {old}, and now scores {new}"
+        if len(found) > 1 and not noise.any() and not np.isnan(now).any():
+            break
+    raise JournalError(
+        f"the objective has changed since {file} was written: evaluation {stored.first + 1:,} "
+        f"{change}. Look for other code, data, files or settings. {_TRUST}"
+    )
+
+
+def differences(
+    old: Mapping[str, Any], new: Mapping[str, Any], names: Iterable[str] | None = None
+) -> list[str]:
+    """A phrase for each name with another value; by default, of the names that both have."""
+    found = []
+    for name in (each for each in new if each in old) if names is None else names:
+        if old[name] != new[name]:
+            before, now = (checks.brief(each[name]).strip("'") for each in (old, new))
+            digested = "#" in (before[:1], now[:1])
+            found.append(f"{name} differs" if digested else f"{name} was {before}, and is {now}")
+    return found
+
+
+def listed(items: list[str]) -> str:
+    """The first few, and how many more there are."""
+    more = len(items) - _MOST_NAMED
+    return "; ".join([*items[:_MOST_NAMED], f"and {more} more"] if more > 0 else items)
+
+
+def summaries(values: Mapping[Any, Any]) -> dict[str, str]:
+    """Each value as short text, or as a digest, that is the same in every process."""
+    texts = {str(name): _text(value, _DEPTH) for name, value in values.items()}
+    return {name: text if len(text) <= 40 else _digest(text) for name, text in texts.items()}
+
+
+def code_digest(function: Any) -> str:
+    """What a function's own instructions are, whatever its file, layout and docstring."""
+    while isinstance(function := inspect.unwrap(function), functools.partial):
+        function = function.func
+    code = getattr(function, "__code__", None) or getattr(function.__call__, "__code__", None)
+    return _digest(repr(list(_instructions(code)))) if isinstance(code, CodeType) else ""
+
+
+def _instructions(code: CodeType) -> Iterator[Any]:
+    for each in dis.get_instructions(code):
+        if isinstance(each.argval, CodeType):
+            yield list(_instructions(each.argval))
+        elif each.opname not in ("NOP", "EXTENDED_ARG"):
+            yield each.opname, None if each.opcode in dis.hasjrel else _text(each.argval, _DEPTH)
+
+
+def _text(value: Any, depth: int) -> str:
+    """Data counts in full, and code and other objects by their names."""
+    if isinstance(value, np.generic):
+        value = value.item()
+    if value is None or isinstance(value, bool | int | float | complex | str | bytes | os.PathLike):
+        return str(value)
+    if isinstance(value, functools.partial):
+        value = value.func, value.args, value.keywords
+    elif attrs.has(type(value)):
+        value = type(value), _attributes(value)
+    elif hasattr(value, "__array__") and not isinstance(value, type):
+        array = np.asarray(value)
+        if array.dtype != object:
+            return _digest(f"{array.shape}{hashlib.sha256(array.tobytes()).hexdigest()}")
+        value = array.tolist()
+    if not (depth and isinstance(value, Mapping | list | tuple | set | frozenset)):
+        return encodings.name_of(value)
+    parts = [_text(e, depth - 1) for e in (value.items() if isinstance(value, Mapping) else value)]
+    return f"({', '.join(parts if isinstance(value, list | tuple) else sorted(parts))})"
+
+
+def _attributes(value: Any) -> dict[str, Any]:
+    if attrs.has(type(value)):
+        return attrs.asdict(value, recurse=False)
+    return {k: v for k, v in getattr(value, "__dict__", {}).items() if not k.startswith("_")}
+
+
+def _numbers(scores: Scores, signs: Floats | int = 1) -> Floats:
+    return np.append(scores.objectives * signs, scores.constraints)
+
+
+def _digest(text: str) -> str:
+    return "#" + hashlib.blake2b(text.encode(errors="replace"), digest_size=12).hexdigest()

@@ -122,9 +122,10 @@ def _spread(count: int) -> list[int]:
 
 def journal_page(path: Path) -> Page | None:
     """The page of a run's journal."""
-    from metaheur.journal.file import RUN, reading
+    from metaheur.journal.sqlite import reading
+    from metaheur.journal.stored import is_journal
 
-    if not RUN.marks(path):
+    if not is_journal(path):
         return None
     journal = read_journal(path)
     with reading(f"the journal {str(path)!r}"):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias
 
 import attrs
@@ -54,7 +55,9 @@ class Result:
     Attributes:
         x: the best candidate, as the objective received it; None if no evaluation has succeeded.
             With several objectives, the member of the front nearest to the best of each.
-        value: its objective value: a float, or an array for several objectives.
+        value: its objective value: a float, or an array for several objectives. Under noise, the
+            mean of evaluations that were made after `x` was chosen.
+        standard_error: that mean's; otherwise None.
         feasible: whether it meets every constraint. If not, it is the least infeasible.
         violation: the sum of its unmet constraints.
         evaluations: how many candidates were evaluated, failures included.
@@ -71,6 +74,7 @@ class Result:
 
     x: Any
     value: Any
+    standard_error: float | None = attrs.field(default=None, repr=False)
     feasible: bool
     violation: float = attrs.field(repr=False)
     evaluations: int
@@ -86,11 +90,8 @@ class Result:
 
     def plot(self) -> Figure:
         """Draw the best value against evaluations or, with several objectives, the front."""
-        from metaheur.reports.plots import plot_result
-
-        return plot_result(self)
+        figure: Figure = resolve_name("metaheur.reports.plots:plot_result")(self)
+        return figure
 
     def _repr_html_(self) -> str:
-        from metaheur.reports.runs import for_notebook
-
-        return for_notebook(self)
+        return str(resolve_name("metaheur.reports.runs:for_notebook")(self))

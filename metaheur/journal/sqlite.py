@@ -1,4 +1,4 @@
-"""The SQLite file: its tables, opening it, and being its only writer."""
+"""SQLite files: studies, journals of format 1, and the lock of a file's one writer."""
 
 from __future__ import annotations
 
@@ -41,21 +41,14 @@ STUDY = Format("study", int.from_bytes(b"MHST"), 1, "read_study")
 _BUSY_SECONDS = 60
 _HEADER_BYTES = 100
 
-_PIECE = (
-    "number INTEGER PRIMARY KEY, batch INTEGER NOT NULL, count INTEGER NOT NULL, "
-    "genomes BLOB NOT NULL, objectives BLOB NOT NULL, constraints BLOB NOT NULL, "
-    "artifacts TEXT, errors TEXT"
-)
-SCHEMA = (
-    *RUN.pragmas(),
-    "CREATE TABLE about (name TEXT PRIMARY KEY, value TEXT NOT NULL)",
-    "CREATE TABLE state (recorded INTEGER, batches INTEGER, seconds REAL, stop_reason TEXT, "
-    "error TEXT, restarts INTEGER, search_evaluation INTEGER, search_batch INTEGER)",
-    "INSERT INTO state VALUES (0, 0, 0, NULL, NULL, 0, 0, 0)",
-    "CREATE TABLE schedule (batch INTEGER PRIMARY KEY, budget INTEGER, progress REAL NOT NULL)",
-    f"CREATE TABLE evaluations ({_PIECE})",
-    f"CREATE TABLE inherited ({_PIECE})",
-)
+
+def is_database(path: Path) -> bool:
+    """Whether a file begins as SQLite's do."""
+    try:
+        with path.open("rb") as file:
+            return file.read(15) == b"SQLite format 3"
+    except OSError:
+        return False
 
 
 def connect(path: Path, name: str, mode: str, kind: Format = RUN) -> sqlite3.Connection:
