@@ -160,3 +160,41 @@ def test_noisy_bits_go_to_a_population():
 @pytest.mark.parametrize("limits", [{"budget": 20_000}, {"budget": None, "time_limit": 1e6}])
 def test_a_short_patience_outlasts_the_survey(limits):
     assert run(bowl, mh.Real(-5, 5, 80), "auto", patience=300, **limits).value < 1e-6
+
+
+def searched(encoding, deviation, budget, declared=False, workers=1):
+    """The task after `auto` has spent nine tenths of its budget."""
+    task, rng = mh.Task(encoding, budget=budget, workers=workers), np.random.default_rng(0)
+    if declared:
+        task.found_noise()
+    spent = 0
+    with mh.Relay(mh.optimizer("auto").search(task, rng)) as relay:
+        for genomes in relay:
+            values = bowl(10 * encoding.to_unit(genomes) - 5)
+            relay.tell(mh.Scores(rng.normal(values, deviation)[:, None]))
+            spent += len(genomes)
+            task.progress = spent / budget
+            if task.progress > 0.9:
+                break
+    return task
+
+
+@pytest.mark.parametrize(
+    "encoding",
+    [
+        mh.Real(-5, 5, 3),
+        mh.Binary(30),
+        mh.Integer(-99, 99, 4),
+        mh.Space(x=mh.Real(-5, 5, 2), n=mh.Integer(0, 50)),
+    ],
+    ids=repr,
+)
+@pytest.mark.parametrize(("budget", "workers"), [(150, 1), (3000, 1), (150, 8)])
+@pytest.mark.parametrize("deviation", [0, 0.1])
+def test_noise_is_reported_in_time_and_only_if_there_is_some(encoding, budget, workers, deviation):
+    assert searched(encoding, deviation, budget, workers=workers).noisy == (deviation > 0)
+
+
+@pytest.mark.parametrize("encoding", [mh.Real(-5, 5, 3), mh.Binary(30)], ids=repr)
+def test_declared_noise_is_trusted_though_a_repeat_shows_none(encoding):
+    assert "noisy" in searched(encoding, 0, 100, declared=True).notes[0]

@@ -126,6 +126,7 @@ class SteadyDE(_Sizes):
         size = round(first - task.progress * (first - self._last_size(first)))
         # The runners-up stand in for the archive of replaced members.
         pool = cube.points(leaders(done, 2 * size)[0])
+        trials: Floats
         if len(done[0]) < size or len(pool) < 4:
             trials = rng.random((n, cube.size))
         else:

@@ -22,13 +22,16 @@ _MOST_MODELLED, _MOST_NEWTON = 200, 30  # Axes. Beyond these a model costs more,
 
 
 def suggest(task: Task, done: Population, pending: Genomes, n: int, rng: Generator) -> Genomes:
-    """`n` new genomes: random ones at first, and then each the best of its own candidates."""
+    """`n` new genomes: random ones at first, and then the best of many candidates."""
     axes, best = Axes.of(task.encoding), leaders(done, _LEADERS)
     if len(best[0]) < min(6 + len(axes.grain), 20):
         children = task.encoding.sample(n, rng)
     else:
         moves = _Moves(task, axes, best, done, rng)
-        children = np.concatenate([moves.child() for _ in range(n)])
+        # A long run has cheap evaluations, so one model must serve for several of them.
+        each, children = 1 + len(done[0]) // 500, pending[:0]
+        while len(children) < n:
+            children = np.concatenate((children, moves.children()[:each]))
     return without_repeats(children, (done[0], pending), n, task.encoding, rng)
 
 
@@ -51,8 +54,8 @@ class _Moves:
         size = 4 + round(0.8 * min(len(axes.grain), 30))
         self._elite = min(size if self._has_one_best else 3 * size, len(best[0]))
 
-    def child(self) -> Genomes:
-        """One genome, by a random kind of move."""
+    def children(self) -> Genomes:
+        """At least one genome, by a random kind of move, the most promising first."""
         rng, numbers = self._rng, self._numbers
         # The encoding's own moves are the more frequent, the fewer variables are numbers.
         if rng.random() < max(0.3, 1 - 1.5 * numbers.mean()):
@@ -60,13 +63,13 @@ class _Moves:
             children = self._mutants(parent)
             # A model that is fitted near the parent would reject every long step.
             if numbers.any() and rng.random() < 0.4:
-                return children[:1]
-            return self._most_promising(parent, children)
+                return children
+            return self._ranked(parent, children)
         parent = self._parent(greed=4)
         plain = self._has_one_best and not self._scores.constrained
         if plain and len(numbers) <= _MOST_NEWTON and rng.random() < 0.35:
             return self._newton_step(parent)
-        return self._most_promising(parent, self._gaussian_steps(parent))
+        return self._ranked(parent, self._gaussian_steps(parent))
 
     def _parent(self, greed: float) -> int:
         """A row of the elite. The higher the `greed`, the more often it is the best."""
@@ -96,17 +99,16 @@ class _Moves:
         units = self._units(offsets)
         # Half of the steps take the objective for a quadratic, which they then solve outright.
         exact = self._rng.random() < 0.5
-        model = LocalModel(
-            offsets / units, self._values(exact), 1e-12, 1e-7 if exact else _ROUGHNESS
-        )
+        roughness = 1e-7 if exact else _ROUGHNESS
+        model = LocalModel(offsets / units, self._values(exact), 1e-12, roughness)
         step = model.newton_step(10 ** self._rng.uniform(-1, 0.7)) * units
         return self._encoding.from_unit(self._points[parent : parent + 1] + step * self._numbers)
 
-    def _most_promising(self, parent: int, children: Genomes) -> Genomes:
-        """The new child that the model ranks highest."""
+    def _ranked(self, parent: int, children: Genomes) -> Genomes:
+        """The new children, in the order of their predicted scores."""
         new = children[new_rows(children, self._known.copy())]
         if not len(new) or len(self._numbers) > _MOST_MODELLED:
-            return children[:1]
+            return children
         points = self._encoding.embed(np.concatenate((self._genomes, new))).astype(float)
         offsets = points - points[parent]
         if self._numbers.any():
@@ -118,7 +120,7 @@ class _Moves:
         if objectives > 1:  # A child's worth depends on the gap in the front that it would fill.
             predicted = Scores.concatenate((predicted, self._scores[: self._elite]))
         order = predicted.order()
-        return new[order[order < len(new)][:1]]
+        return new[order[order < len(new)]]
 
     def _units(self, offsets: Floats) -> Floats:
         """How widely the better results spread along each axis."""
@@ -127,7 +129,8 @@ class _Moves:
 
     def _values(self, raw: bool) -> Floats:
         """Objectives and constraints. Unless `raw`, bad objectives are compressed."""
-        table = np.hstack((self._scores.objectives, self._scores.constraints)).clip(-1e100, 1e100)
+        table: Floats = np.hstack((self._scores.objectives, self._scores.constraints))
+        table = table.clip(-1e100, 1e100)
         if not raw:
             rises = table[:, 0] - table[:, 0].min()
             typical = np.median(rises[: 4 * self._elite])
