@@ -52,6 +52,7 @@ def test_a_run_that_is_resumed_again_and_again_is_the_unbroken_one(options, erro
     options = {"encoding": BOX, "optimizer": "bso", "budget": 400} | options
     whole, broken = Counted(function), failing_at(1, 3, 40, 41, 77, function=function, error=error)
     expected = mh.minimize(whole, seed=5, **options)
+    options["trust"] = True  # So that no stored point is evaluated again.
     for _ in range(5):
         with pytest.raises((mh.EvaluationError, mh.Interrupted)) as caught:
             mh.minimize(broken, seed=5, journal=journal, resume=True, **options)
@@ -79,8 +80,9 @@ def test_a_larger_budget_is_spent_and_the_extension_replays(optimizer, journal):
     objective = Counted(lambda x: pair(x)[:n])
     run = partial(mh.minimize, objective, encoding, optimizer, objectives=n, journal=journal)
     run(budget=105, seed=0)
-    for budget in (170, 260, 260):
-        assert run(budget=budget, resume=True).evaluations == len(objective.values) == budget
+    for checks, budget in enumerate((170, 260, 260), 1):
+        assert run(budget=budget, resume=True).evaluations == budget
+        assert len(objective.values) == budget + checks
 
 
 def test_replay_shows_the_optimizer_the_budget_and_progress_that_it_saw(journal):
@@ -168,11 +170,11 @@ def test_a_replay_that_diverges_keeps_everything_and_goes_on_from_the_best(journ
     monkeypatch.setitem(globals(), "RELEASE", [1000])
     with pytest.warns(mh.JournalWarning, match="after 8 evaluations.*All 100 stored"):
         second = run(budget=150)
-    assert (second.evaluations, len(objective.values)) == (150, 150)
+    assert (second.evaluations, len(objective.values)) == (150, 151)
     assert second.value == min(objective.values) < first.value
-    assert np.abs(np.array(objective.seen[107:]) - first.x).max() < 3
+    assert np.abs(np.array(objective.seen[108:]) - first.x).max() < 3
     assert facts(run(budget=150)) == facts(second) == facts(mh.read_journal(journal).result)
-    assert run(budget=170).evaluations == len(objective.values) == 170
+    assert run(budget=170).evaluations == len(objective.values) - 3 == 170
 
 
 @pytest.mark.parametrize("release", [1, 1000])
@@ -197,7 +199,7 @@ def test_evaluations_that_finished_after_a_gap_are_kept(release, journal, monkey
     monkeypatch.setitem(globals(), "RELEASE", [release])
     with pytest.warns(mh.JournalWarning) if release > 1 else nullcontext():
         resumed = run(journal=journal, resume=True)
-    assert (resumed.value, len(values)) == (min(values), 40)
+    assert (resumed.value, len(values)) == (min(values), 41)
     assert mh.read_journal(journal).frame().index.tolist() == list(range(1, 41))
     assert facts(run(journal=journal, resume=True)) == facts(resumed)
     assert (facts(resumed) == facts(run())) == (release == 1)
@@ -209,13 +211,13 @@ def test_a_journal_seeds_another_optimizer_without_re_evaluating(optimizer, jour
     first = mh.minimize(objective, BOX, "bso", budget=300, seed=0, journal=journal)
     run = partial(mh.minimize, objective, BOX, optimizer, budget=50, seed=1)
     second = run(start=mh.read_journal(journal), journal=tmp_path / "second.db")
-    assert (second.evaluations, len(objective.values)) == (50, 350)
+    assert (second.evaluations, len(objective.values)) == (50, 351)
     assert second.value == min(objective.values)
     assert second.history[0] == (0, first.value, 0)
-    assert not set(map(tuple, objective.seen[:300])) & set(map(tuple, objective.seen[300:]))
-    assert np.median(objective.values[300:]) < np.median(objective.values[:12]) / 10
+    assert not set(map(tuple, objective.seen[:300])) & set(map(tuple, objective.seen[301:]))
+    assert np.median(objective.values[301:]) < np.median(objective.values[:12]) / 10
     assert facts(run(start=mh.read_journal(journal))) == facts(second)
-    with pytest.raises(mh.JournalError, match="stale"):
+    with pytest.raises(mh.JournalError, match="objective has changed"):
         mh.minimize(Counted(lambda x: 1), BOX, budget=5, start=mh.read_journal(journal))
     journal.unlink()
     assert facts(run(journal=tmp_path / "second.db", resume=True)) == facts(second)
@@ -242,13 +244,13 @@ def test_plain_artifacts_come_back_exactly(journal):
     first, again = (mh.optimize(problem, budget=20, journal=journal, resume=True) for _ in "12")
     assert repr(again.artifact) == repr(first.artifact)
     assert repr(mh.read_journal(journal).result.artifact) == repr(first.artifact)
-    assert problem.rows == 20
+    assert problem.rows == 21
 
 
 def test_any_other_artifact_is_made_again_for_the_winner_alone(journal):
     problem = Attaching(range)
     first, again = (mh.optimize(problem, budget=20, journal=journal, resume=True) for _ in "12")
-    assert (again.artifact, problem.rows) == (first.artifact, 21)
+    assert (again.artifact, problem.rows) == (first.artifact, 22)
     assert mh.read_journal(journal).result.artifact is None
 
 

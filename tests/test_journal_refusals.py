@@ -2,6 +2,7 @@
 
 import sys
 from functools import partial
+from zlib import crc32
 
 import numpy as np
 import pandas as pd
@@ -10,6 +11,8 @@ import pytest
 import metaheur as mh
 from simulations import BOX, facts, sphere
 from strategies import sql
+
+LATER = b"metaheur journal" + (3).to_bytes(12, "little")
 
 
 def fit(data, x):
@@ -24,12 +27,12 @@ def fit(data, x):
         ({"batch": 4}, "batch was 1, and is 4"),
         ({"optimizer": "bso"}, "optimizer was GA, and is BSO"),
         ({"optimizer": mh.optimizer("ga", population=5)}, "population was None, and is 5"),
-        ({"encoding": mh.Real(-5, 6, size=3)}, r"encoding was Real\(-5, 5.* is Real\(-5, 6"),
+        ({"encoding": mh.Real(-5, 5, size=4)}, r"encoding was Real.*size=3.* is Real.*size=4"),
         ({"objectives": 2}, "directions was"),
         ({"start": [0, 0, 0]}, "start differs"),
         ({"budget": 19}, "past the budget of 19"),
-        ({"objective": partial(fit, pd.Series([1, 3])), "trust": "code"}, "other data.*args"),
-        ({"objective": lambda x: 0}, "code has changed.*trust='code'"),
+        ({"objective": partial(fit, pd.Series([1, 3]))}, "objective has changed"),
+        ({"objective": lambda x: 0}, "code has changed.*trust='all'"),
         ({"constraints": sphere}, "constraints was 0"),
     ],
 )
@@ -62,9 +65,10 @@ def objective(x):
     [
         ("import numpy", "# A comment.\n\nimport numpy", None, None),
         ("The loss.", "Better words.", None, None),
-        ("np.abs", "np.square", r"code has changed .*\(in Model.distance\)", "code"),
-        ("1.5", "2.5", "SHIFT was 1.5, and is 2.5", "all"),
-        ("[1, 2]", "[1, 3]", r"TABLE\['rows'\] differs", "all"),
+        ("np.abs", "np.square", "objective has changed", "code"),
+        ("1.5", "2.5", "objective has changed", "all"),
+        ("[1, 2]", "[1, 2, 3]", "objective has changed", True),
+        ("{7, ", "{8, ", r"code has changed .*\(in the objective\)", "code"),
     ],
 )
 def test_an_edit_that_may_change_scores_must_be_vouched_for(old, new, message, trust, journal):
@@ -96,7 +100,7 @@ def test_an_edit_to_a_module_of_the_users_is_noticed(importing, journal, tmp_pat
     monkeypatch.syspath_prepend(tmp_path)
     monkeypatch.setattr(sys, "dont_write_bytecode", True)
     assert run("def solve(x): return x[0]").value == run("\ndef solve(x): return x[0]").value
-    with pytest.raises(mh.JournalError, match="code has changed"):
+    with pytest.raises(mh.JournalError, match="objective has changed"):
         run("def solve(x): return x[1]")
 
 
@@ -108,7 +112,7 @@ def test_a_named_problem_is_told_from_another_instance_and_another_problem(name,
     run = partial(mh.optimize, optimizer="ga", budget=20, journal=journal, resume=True)
     assert facts(run(name)) == facts(run(name))
     for problem in (mh.problem(name, **other), "rastrigin"):
-        with pytest.raises(mh.JournalError, match=r"other data|another run"):
+        with pytest.raises(mh.JournalError, match=r"other data|another run|objective has changed"):
             run(problem)
 
 
@@ -126,10 +130,9 @@ def test_a_journal_with_no_scores_accepts_mended_code_and_a_refused_task_leaves_
     [
         (lambda path: path.write_text("x"), "not a metaheur journal"),
         (lambda path: path.write_text("a,b\n" * 500), "not a metaheur journal"),
-        (lambda path: sql(path, "PRAGMA application_id = 0"), "not a metaheur journal"),
-        (lambda path: sql(path, "PRAGMA user_version = 2"), "format 2.*upgrade"),
-        (lambda path: sql(path, "UPDATE evaluations SET genomes = x'00'"), "damaged"),
-        (lambda path: path.write_bytes(path.read_bytes()[:9000]), "damaged"),
+        (lambda path: path.unlink() or sql(path, "CREATE TABLE t (x)"), "not a metaheur journal"),
+        (lambda path: path.write_bytes(LATER + crc32(LATER).to_bytes(4, "little")), "3.*upgrade"),
+        (lambda path: path.write_bytes(path.read_bytes()[:900]), "damaged"),
         (lambda path: path.write_bytes(path.read_bytes()[:-8]), "damaged"),
     ],
 )

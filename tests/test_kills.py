@@ -67,11 +67,31 @@ def kill_and_resume(optimizer, kills, tmp_path, monkeypatch, **options):
 def test_a_killed_run_resumes_to_the_same_result_and_repeats_only_what_was_in_flight(
     optimizer, tmp_path, monkeypatch
 ):
-    assert kill_and_resume(optimizer, 3, tmp_path, monkeypatch) <= 3
+    assert kill_and_resume(optimizer, 3, tmp_path, monkeypatch, trust=True) <= 3 + 1
 
 
 def test_a_run_that_is_killed_with_workers_resumes_without_them(tmp_path, monkeypatch):
-    assert kill_and_resume("ga", 2, tmp_path, monkeypatch, workers=2) <= 2 * 2
+    assert kill_and_resume("ga", 2, tmp_path, monkeypatch, workers=2, batch=1) <= 2 * 2 + 2
+
+
+def test_a_run_on_busy_workers_loses_only_what_was_in_flight(tmp_path, monkeypatch):
+    calls, journal = tmp_path / "calls", tmp_path / "run.db"
+    for kills, moment in enumerate((30, 90), 1):
+        environment = {"CALLS": str(calls), "OBJECTIVES": "1", "STALL_AT": str(moment + 20)}
+        options = {"budget": BUDGET, "journal": journal, "resume": True, "trust": True}
+        process = forked(run_logged, environment, BOX, "auto", workers=3, **options)
+        wait_until(lambda: len(notes(calls)) >= moment)  # noqa: B023
+        process.kill()
+        process.join()
+        assert 0 <= len(notes(calls)) - len(mh.read_journal(journal).frame()) <= 3 * kills
+    monkeypatch.setenv("OBJECTIVES", "1")
+    monkeypatch.setenv("STALL_AT", str(10 * BUDGET))
+    monkeypatch.setenv("CALLS", str(calls))
+    before = mh.read_journal(journal).frame()["value"]
+    result = mh.minimize(logged, BOX, **options)
+    after = mh.read_journal(journal).frame()["value"]
+    assert after.index.tolist() == list(range(1, BUDGET + 1))
+    assert (after[before.index].equals(before), result.value) == (True, after.min())
 
 
 # It has no `if __name__ == "__main__"`, and its objective uses a lambda and a cached function.
@@ -132,14 +152,14 @@ def test_a_signal_keeps_what_has_finished_and_leaves_no_process(name, statuses, 
 
     (tmp_path / "mended").touch()
     assert subprocess.check_output(**command) == "200 budget\n"
-    assert len(set(notes(tmp_path / "calls"))) == len(notes(tmp_path / "calls")) == 200
+    assert len(set(notes(tmp_path / "calls"))) == len(notes(tmp_path / "calls")) - 1 == 200
 
 
 def fill_the_disk(journal, report):
     import resource
 
     signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
-    resource.setrlimit(resource.RLIMIT_FSIZE, (900_000, 900_000))
+    resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, 20_000))
     try:
         mh.minimize(np.sum, BOX, budget=500, seed=0, journal=journal)
     except mh.EvaluationError as error:

@@ -5,7 +5,9 @@ import signal
 import subprocess
 import sys
 import time
+from functools import partial
 
+import numpy as np
 import pytest
 
 import metaheur as mh
@@ -18,12 +20,18 @@ SCRIPTS = {
     "dataclass": "B = dataclasses.make_dataclass('B', [('k', int, @)], slots=True, "
     "namespace={'__module__': '__main__'})\nf = lambda x: B().k",
     "added keyword": "g = lambda x, k=1: k\nf = functools.partial(g, **{'k': 3} if @ > 1 else {})",
-    "added attribute": "P = types.SimpleNamespace(**{f'k{@}': 1})\nf = lambda x: len(vars(P))",
+    "added attribute": "P = types.SimpleNamespace(**{f'k{@}': 1})\nf = lambda x: 1 * hasattr(P, 'k1')",
     "decorator": "class D:\n def __init__(s, g, k): s.k = k; functools.update_wrapper(s, g)\n"
     " def __call__(s, x): return s.__wrapped__(x) * s.k\nf = D(lambda x: x[0], @)",
     "large dict": "P = {str(i): @ for i in range(300)}\ndef f(x): P['0'] = x[0]; return P['9']",
     "module as a value": "import knobs\ng = lambda c: c.K\nf = lambda x: g(knobs)",
     "late submodule": "def f(x):\n from rig import model\n return model.K",
+    "file": "import knobs, pathlib; KNOBS = pathlib.Path(knobs.__file__)\n"
+    "f = lambda x: x[0] + len(KNOBS.read_text().split('3'))",
+    "environment": "import os; os.environ['KNOB'] = '@'\nf = lambda x: int(os.environ['KNOB'])",
+    "cached loader": "load = functools.cache(lambda k=@: k)\nf = lambda x: x[0] * load()",
+    "scale at a best of 0": "K = @\nf = lambda x: K * max(x[0], 0)",
+    "helper, far away": "def g(x): return x[0] if x[0] < 4.99 else @\nf = lambda x: g(x)",
     "late chain": "def f(x):\n import chain\n return chain.K",
 }
 
@@ -33,6 +41,7 @@ def run(tmp_path, monkeypatch):
     """Runs a script as a new process would. `@` stands for a number in it and its modules."""
     monkeypatch.syspath_prepend(tmp_path)
     monkeypatch.setattr(sys, "dont_write_bytecode", True)
+    monkeypatch.setenv("KNOB", "")
     (tmp_path / "rig").mkdir()
     (tmp_path / "rig/__init__.py").touch()
     (tmp_path / "chain.py").write_text("from knobs import K")
@@ -43,7 +52,13 @@ def run(tmp_path, monkeypatch):
         namespace = {"__name__": "__main__"}
         try:
             exec(HEAD + script.replace("@", str(number)), namespace)
-            options = {"budget": 5, "journal": tmp_path / "run.db", "resume": True, **options}
+            options = {
+                "budget": 5,
+                "seed": 0,
+                "journal": tmp_path / "run.db",
+                "resume": True,
+                **options,
+            }
             return mh.minimize(namespace["f"], BOX, **options)
         finally:
             for name in ("knobs", "chain", "rig", "rig.model"):
@@ -56,15 +71,15 @@ def run(tmp_path, monkeypatch):
 def test_a_change_is_noticed_wherever_it_lies(run, name):
     run(SCRIPTS[name], 1)
     assert run(SCRIPTS[name], 1, budget=8).evaluations == 8
-    with pytest.raises(mh.JournalError, match=r"code has changed|other data"):
+    with pytest.raises(mh.JournalError, match=r"(code|objective) has changed"):
         run(SCRIPTS[name], 3, budget=9)
 
 
-def test_a_named_value_is_ignored_and_the_others_are_still_checked(run):
+def test_a_value_that_decides_no_score_is_ignored_and_the_others_are_still_checked(run):
     script = "T0, T01 = @, {}\nf = lambda x: x[0] + 0 * T0 + T01"
     run(script.format(5), 1)
-    assert run(script.format(5), 2, trust=["T0"], budget=7).evaluations == 7
-    with pytest.raises(mh.JournalError, match=r"options: objective.T01 was 5"):
+    assert run(script.format(5), 2, budget=7).evaluations == 7
+    with pytest.raises(mh.JournalError, match=r"evaluation . scored .*, and now scores"):
         run(script.format(6), 3, trust=["T0"], budget=7)
 
 
@@ -134,9 +149,40 @@ def test_a_hashable_attrs_class_is_recognised_in_another_process(journal):
     assert mh.read_journal(journal).result.evaluations == 3
 
 
-def test_the_name_that_a_refusal_offers_to_trust_is_whole(run):
-    script = "P = {'a b': @}\nf = lambda x: P['a b']"
-    run(script, 1)
-    with pytest.raises(mh.JournalError, match=r"""trust=\["objective\.P\['a b'\]"\]"""):
-        run(script, 2)
-    assert run(script, 2, trust=["objective.P['a b']"]).evaluations == 5
+@pytest.mark.parametrize("shift", [0, 100])
+def test_noise_is_told_from_change(shift, tmp_path):
+    noise, refused = np.random.default_rng(0), 0
+    for trial in range(30):
+        offset = [0]
+        run = partial(
+            mh.minimize,
+            lambda x: sphere(x) / 50 + offset[0] + noise.normal(),  # noqa: B023
+            BOX,
+            "random",
+            journal=tmp_path / f"{trial}.db",
+            resume=True,
+        )
+        run(budget=300, seed=trial)
+        offset[0] = shift
+        try:
+            run(budget=301)
+        except mh.JournalError:
+            refused += 1
+    assert refused == (30 if shift else 0)
+
+
+def test_a_flaky_check_is_tried_again_and_a_lasting_failure_is_refused(journal):
+    failures = []
+
+    def flaky(x):
+        if failures and failures.pop():
+            raise OSError("the licence server is down")
+        return sphere(x)
+
+    run = partial(mh.minimize, flaky, BOX, journal=journal, resume=True)
+    run(budget=5)
+    failures += [True] * 2
+    assert run(budget=6).evaluations == 6
+    failures += [True] * 3
+    with pytest.raises(mh.JournalError, match="now fails: OSError: the licence"):
+        run(budget=7)

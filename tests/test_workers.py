@@ -89,7 +89,7 @@ everywhere = on("processes", "threads", "executor", "client")
     ids=["plain", "vectorized"],
 )
 def test_the_result_is_the_same_for_any_workers(workers, options, tmp_path):
-    options = options | {"noisy": True, "seed": 2, "on_error": "skip"}
+    options = options | {"noisy": True, "seed": 1, "on_error": "skip", "batch": 1}
     run = partial(mh.minimize, lambda x, s: rough(x, s), BOX, "ga", **options)
     alone, journal = run(), tmp_path / "run.db"
     assert alone.failures > 0

@@ -171,7 +171,8 @@ class Engine:
     def issue(self, asked: AskedRows) -> None:
         """Note candidates as pending."""
         self.pending.add(asked)
-        self.totals.begin_batch(asked.source)
+        self.totals.note_asked(asked)
+        self._batches = max(self._batches, asked.batch + 1)
         if asked.source is not Source.REPEAT:
             self._remeasured = False
             self._searched |= asked.source is Source.SEARCH

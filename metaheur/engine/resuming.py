@@ -108,7 +108,7 @@ def _resume(
     for event in stored.events(problem):
         replay.apply(event)
     replay.drop_invalid_pending()
-    if not settings.trust and (stored.count or engine.totals.archive.lead):
+    if stored.count or engine.totals.archive.lead:
         _check_objective(engine, identity, stored, replay.witness, pool)
 
     about = _about(identity, engine)
@@ -210,7 +210,7 @@ class _Replay:
                 else:
                     engine.search, self.diverged_at = None, engine.evaluations
         if asked is not None or stored.genomes.size:
-            engine.issue(asked or stored._replace(batch=-1))
+            engine.issue(asked or stored)
 
 
 def _about(identity: RunIdentity, engine: Engine) -> dict[str, Any]:
@@ -273,8 +273,7 @@ def _inherit(
     points, witness = source.best_points(MAX_POINTS, problem, engine.task.encoding)
     if points is None:
         raise JournalError(f"{stored.name} has no successful evaluation to start from")
-    if not engine.settings.trust:
-        _check_objective(engine, identity, stored, witness, pool)
+    _check_objective(engine, identity, stored, witness, pool)
     engine.inherit(points)
     return points
 
@@ -282,8 +281,8 @@ def _inherit(
 def _check_objective(
     engine: Engine, identity: RunIdentity, stored: StoredRun, witness: Witness, pool: Pool | None
 ) -> None:
-    identity.check_unchanged(stored.about, stored.name)
-    if pool is None or (row := witness.row) is None:
+    identity.check_unchanged(stored.about, stored.name, engine.settings.trust)
+    if engine.settings.trust or pool is None or (row := witness.row) is None:
         return
 
     def evaluate() -> Scores | str:

@@ -63,7 +63,8 @@ class Settings(NamedTuple):
     timeout: float | None
     journal: str | os.PathLike[str] | None
     resume: bool
-    trust: bool
+    trust: str | None
+    """With "all" the objective is not checked, and with "code" only its declared data is."""
     source: Journal | None
     """The journal that was given as `start`."""
     given: frozenset[str]
@@ -155,12 +156,12 @@ def read_directions(directions: Iterable[str]) -> tuple[Direction, ...]:
     return tuple(checks.choice("direction", name, known) for name in names)
 
 
-def _read_trust(trust: object) -> bool:
+def _read_trust(trust: object) -> str | None:
     if isinstance(trust, str):
-        return checks.choice("kind of trust", trust, {"code": True, "all": True})
+        return checks.choice("kind of trust", trust, {"code": "code", "all": "all"})
     if not isinstance(trust, bool | list | tuple):
-        raise TypeError(f"trust must be True, 'all', 'code' or a list of names, not {trust!r}")
-    return bool(trust)
+        raise TypeError(f"trust must be True, 'all' or 'code', not {trust!r}")
+    return "all" if trust is True else None  # Values that decide no score need not be listed.
 
 
 def _count(name: str, value: object) -> int:

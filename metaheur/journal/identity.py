@@ -81,14 +81,14 @@ class RunIdentity:
             found.append(f"the encoding was {before}, and is {'another' if now == before else now}")
         return found
 
-    def check_unchanged(self, old: Mapping[str, Any], file: str) -> None:
+    def check_unchanged(self, old: Mapping[str, Any], file: str, trust: str | None = None) -> None:
         """Refuse a file that was written for other declared data, or other code."""
-        if found := differences(old.get("data", {}), self.about["data"]):
+        if trust != "all" and (found := differences(old.get("data", {}), self.about["data"])):
             raise JournalError(
                 f"{file} was written with other data or options: {listed(found)}. {_TRUST}"
             )
         # Another Python compiles the same source otherwise, so only behaviour can tell.
-        code = old.get("code", {}) if old.get("python") == _PYTHON else {}
+        code = old.get("code", {}) if old.get("python") == _PYTHON and not trust else {}
         if edited := [
             name for name, now in self.about["code"].items() if code.get(name, now) != now
         ]:
@@ -101,30 +101,29 @@ class RunIdentity:
 class Witness:
     """Chooses the stored evaluation to make again, among those numbered `first` or later.
 
-    That is the best, unless its value is so near to 0 that a change of scale would not show.
+    That is the best whose value is not so near to 0 that rounding decides it, or hides its scale.
     """
 
     def __init__(self, first: int = 0) -> None:
-        self._first = first
-        self._earliest: EvaluatedRows | None = None
-        self._best: tuple[tuple[float, float], EvaluatedRows, int] | None = None
+        self._first, self._negligible = first, 0.0
+        self._best: tuple[tuple[bool, float, float], EvaluatedRows, int] | None = None
 
     def consider(self, rows: EvaluatedRows) -> None:
         if rows.first < self._first or not len(rows.genomes):
             return
-        scores = Scores(rows.scores.objectives[:, :1], rows.scores.constraints)
-        row = scores.best()
-        key = scores.violation.item(row) if scores.constrained else 0, scores.values.item(row)
-        if math.isfinite(sum(key)) and (self._best is None or key < self._best[0]):
-            self._best, self._earliest = (key, rows, row), self._earliest or rows.only([row])
+        values, violations = rows.scores.values, rows.scores.violation
+        sizes = np.abs(values)
+        if not self._negligible:
+            self._negligible = 1e-6 * min(sizes.max(where=np.isfinite(sizes), initial=0), 1)
+        unfit = ~((sizes > self._negligible) & np.isfinite(sizes + violations))
+        row = int(np.lexsort((values, violations, unfit))[0])
+        key = unfit.item(row), violations.item(row), values.item(row)
+        if not math.isnan(key[1]) and (self._best is None or key < self._best[0]):
+            self._best = key, rows, row
 
     @property
     def row(self) -> EvaluatedRows | None:
-        if self._best is None or self._earliest is None:
-            return None
-        (_, value), rows, row = self._best
-        negligible = abs(value) < 1e-6 * abs(self._earliest.scores.values.item(0))
-        return self._earliest if negligible else rows.only([row])
+        return None if self._best is None else self._best[1].only([self._best[2]])
 
 
 def check_behaviour(
@@ -146,7 +145,9 @@ def check_behaviour(
         with np.errstate(invalid="ignore"):
             # A stored best is a lucky draw, and a few repeats can agree by chance.
             noise = 10 * np.ptp(found, axis=0) / math.sqrt(len(found))
-            same = np.isclose(before, found, 1e-7, 1e-12 * np.abs(before).max(), True).any(axis=0)
+            same = np.isclose(
+                before, found, 1e-7, 1e-9 * np.abs(before[np.isfinite(before)]).max(initial=0), True
+            ).any(axis=0)
             if (same | (np.abs(before - np.mean(found, axis=0)) <= noise)).all():
                 return
         old, new = (
@@ -187,11 +188,22 @@ def summaries(values: Mapping[Any, Any]) -> dict[str, str]:
 
 
 def code_digest(function: Any) -> str:
-    """What a function's own instructions are, whatever its file, layout and docstring."""
+    """The instructions of a function, and of those in its module that it names.
+
+    Its file, layout and docstring do not count.
+    """
     while isinstance(function := inspect.unwrap(function), functools.partial):
         function = function.func
-    code = getattr(function, "__code__", None) or getattr(function.__call__, "__code__", None)
-    return _digest(repr(list(_instructions(code)))) if isinstance(code, CodeType) else ""
+    functions = [function if hasattr(function, "__code__") else function.__call__]
+    found = []
+    for each in functions:
+        if isinstance(code := getattr(each, "__code__", None), CodeType):
+            found.append(list(_instructions(code)))
+            module = getattr(each, "__globals__", {})
+            named = (module.get(name) for name in code.co_names)
+            own = (f for f in named if inspect.isfunction(f) and f.__globals__ is module)
+            functions += [helper for helper in own if helper not in functions]
+    return _digest(repr(found))
 
 
 def _instructions(code: CodeType) -> Iterator[Any]:

@@ -69,7 +69,7 @@ class Journal:
                 totals.add(buffer.take(buffer.count))
             match event:
                 case AskedRows():
-                    totals.begin_batch(event.source)
+                    totals.note_asked(event)
                 case Told():
                     (buffer.add if stored.about["in_order"] else totals.add)(event.rows)
                     ended = Ended(None, 0, event.elapsed, None)

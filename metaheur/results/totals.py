@@ -13,7 +13,7 @@ from metaheur.encodings.interface import Encoding, candidates
 from metaheur.interfaces.problem import Direction
 from metaheur.results.archive import Archive, Lead
 from metaheur.results.result import Front, Improvement, Result, StopReason
-from metaheur.results.rows import EvaluatedRows, Source, Unstored
+from metaheur.results.rows import AskedRows, EvaluatedRows, Source, Unstored
 
 
 def signs_of(directions: Sequence[str]) -> Floats:
@@ -56,15 +56,18 @@ class RunTotals:
         self.bounds: Encoding | None = None
         self._latest: EvaluatedRows | None = None
         self._artifact: Any = None
+        self._batch = -1
 
     def within_bounds(self, rows: EvaluatedRows) -> EvaluatedRows:
         """Those of the rows that `bounds` allows, if it is set."""
         return rows if self.bounds is None else rows.within(self.bounds)
 
-    def begin_batch(self, source: Source) -> None:
-        """Hear that more candidates are asked for. If the search goes on, so does choosing."""
-        self.archive.end_batch()
-        if source is not Source.REPEAT:
+    def note_asked(self, asked: AskedRows) -> None:
+        """Hear of more candidates. If the search goes on, so does the choice among them."""
+        if asked.batch != self._batch or asked.source is not Source.SEARCH:
+            self.archive.end_batch()
+        self._batch = asked.batch
+        if asked.source is not Source.REPEAT:
             self.estimate = None
 
     def inherit(self, rows: EvaluatedRows) -> EvaluatedRows:

@@ -14,6 +14,7 @@ class OneMax:
         size: the number of bits.
     """
 
+    version = 1
     directions = (Direction.MAXIMIZE,)
     budget = 20_000
 
@@ -41,6 +42,7 @@ class Knapsack:
         instance: which items to use.
     """
 
+    version = 1
     directions = (Direction.MAXIMIZE,)
     constraints = 1
     budget = 20_000
@@ -71,6 +73,7 @@ class TravellingSalesman:
         instance: which cities to use.
     """
 
+    version = 1
     directions = (Direction.MINIMIZE,)
     budget = 50_000
 

@@ -18,6 +18,7 @@ class ShiftedFunction(ABC):
         instance: which shift to use.
     """
 
+    version = 1
     bound: ClassVar[float]
     directions = (Direction.MINIMIZE,)
     budget = 20_000

@@ -14,6 +14,7 @@ _LARGEST_INSTANCE = 2**31 - 1
 class IohProblem:
     """An ioh problem. `original` counts the evaluations, and feeds any logger attached to it."""
 
+    version = 1
     budget = 20_000
 
     def __init__(self, original: Any, /) -> None:

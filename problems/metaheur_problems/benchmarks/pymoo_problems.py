@@ -29,6 +29,7 @@ class PymooProblem:
         tolerance: how far from zero an equality may be and still be met.
     """
 
+    version = 1
     budget = 20_000
 
     def __init__(

@@ -34,6 +34,7 @@ class SubsetProblem:
         objectives: with 2, the number of models is minimized as well, and the result has a front.
     """
 
+    version = 1
     constraints = 1
     deterministic = True
 
@@ -70,6 +71,11 @@ class SubsetProblem:
         self.batch_size = max(1, 20_000_000 // matrix.size)
         self._positives = np.ascontiguousarray(matrix[positive].T)
         self._negatives = np.ascontiguousarray(matrix[~positive].T)
+
+    @property
+    def journal_identity(self) -> dict[str, Any]:
+        """What a journal recognises it by."""
+        return {"scores": (self._positives, self._negatives), "metric": self.metric}
 
     def auc(self, subsets: ArrayLike) -> Floats:
         """The ROC AUC of each row of `subsets`, a mask of shape `(n, n_models)`."""

@@ -88,8 +88,9 @@ class BGFSClassifier(RuleClassifier):
         with warnings.catch_warnings():
             # The advice would be larger batches, but the model must not depend on `n_jobs`.
             warnings.simplefilter("ignore", mh.IdleWorkersWarning)
+            workers = jobs if jobs > 1 else None
             self.result_ = mh.optimize(
-                search, outer, budget=self.budget, seed=seed, workers=jobs if jobs > 1 else None
+                search, outer, budget=self.budget, seed=seed, workers=workers, batch=1
             )
         return cast(MamdaniModel, self.result_.artifact)
 

@@ -27,6 +27,7 @@ class MembershipSearch:
     of four sets. The classifier that earned the best score is the result's `artifact`.
     """
 
+    version = 1
     directions = (mh.Direction.MAXIMIZE,)
     deterministic = True
     budget = 200

@@ -79,6 +79,7 @@ class RuleSearch:
     is right for it. Each condition has a cost.
     """
 
+    version = 1
     directions = (Direction.MAXIMIZE,)
     budget = 20_000
 
