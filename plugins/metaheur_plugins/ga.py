@@ -180,7 +180,7 @@ def egfnm(*, mutation: str = "leave-best-out", population: int = 4) -> GA:
 
 
 class _Novelty:
-    """Keeps a run from evaluating a genome twice, until it has had as many as there are."""
+    """Keeps a run from evaluating a genome twice, until the encoding has no new ones."""
 
     def __init__(self, task: Task, rng: Generator) -> None:
         self._encoding, self._rng = task.encoding, rng
@@ -191,7 +191,7 @@ class _Novelty:
         self._left = combinations(levels)
 
     def of(self, children: Genomes) -> Genomes:
-        """Drop a few repeats, and change many until they are new. If none can be, they stand."""
+        """Drop repeats if they are few, or else mutate them. If none is new, keep them all."""
         if self._left <= 0:
             return children
         new = self._seen.add(children)

@@ -89,7 +89,7 @@ def _enumerated(task: Task) -> bool:
 
 
 def _each_once(task: Task, genomes: int, rng: Generator) -> Search:
-    """Every one of so many genomes, but first a GA's choice, in case the run is stopped early."""
+    """Evaluate every genome once. A GA chooses the first, in case the run is stopped early."""
     seen: set[bytes] = set()
     proposed = 0
     with Relay(GA().search(task, rng)) as relay:

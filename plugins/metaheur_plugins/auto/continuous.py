@@ -52,7 +52,7 @@ class _RealPortfolio:
     def search(self, note: Callable[[str], object]) -> PointSearch:
         budget = self._budget
         middle, anchored = yield from self._survey()
-        noisy = yield from noise.by_twin(budget, self._cube.task, middle, self._scale.spread)
+        noisy = yield from noise.by_near_repeat(budget, self._cube.task, middle, self._scale.spread)
         probing = self._size <= min(MOST_PROBED, budget.left / 1.5) and self._scale.spread > 0
         probing = probing and not (noisy or self._cube.task.constraints)
         if probing:
@@ -100,7 +100,7 @@ class _RealPortfolio:
         return middle, given or sparse
 
     def _average_out(self, mean: Floats) -> PointSearch:
-        """Differences and records mislead under noise, but a large population's mean does not."""
+        """CMA-ES with a large population, whose mean averages out noise."""
         n = allowed_population(self._cube, min(self._affordable(), 20 * self._size))
         while True:
             gaussian = Gaussian(mean, self._first_step(), n)
@@ -127,7 +127,7 @@ class _RealPortfolio:
         yield from self._descend(points[row], scores.values.item(row), 300 * self._size)
 
     def _descents_are_due(self) -> bool:
-        """While they match CMA-ES's best, as among unrelated basins, they match its budget too."""
+        """BFGS gets as much budget as CMA-ES while its best is as good, or else a twentieth."""
         budget = self._budget
         ours, theirs = budget.bests["bfgs"].value, budget.bests["cmaes"].value
         share = 1 if ours <= theirs + 1e-9 * self._scale.spread + 1e-13 * abs(theirs) else 0.05

@@ -56,7 +56,7 @@ class MixedPortfolio:
             yield from self._turn(LocalSearch(), wait=50 + 10 * self._genes)
 
     def on_anything(self) -> Search:
-        """By the encoding's own moves."""
+        """For any encoding, by its own moves."""
         task, budget, population = self._task, self._budget, self._task.population()
         surveyed = task.filled(int(min(max(budget.left / 4, 1), 10)))
         yield from budget.evaluate("survey", task.start(surveyed, self._rng))

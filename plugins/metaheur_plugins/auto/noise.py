@@ -30,11 +30,11 @@ def by_repeat(budget: PortfolioBudget, task: Task, rng: Generator) -> Check:
     return task.noisy
 
 
-def by_twin(budget: PortfolioBudget, task: Task, middle: Floats, spread: float) -> Check:
-    """Try the best point's twin, a hair's breadth away, and only if it differs repeat that.
+def by_near_repeat(budget: PortfolioBudget, task: Task, middle: Floats, spread: float) -> Check:
+    """Score a point 1e-13 away from the best, and score it again only if the two differ.
 
-    A smooth objective then never sees a repeat. The `middle` of the better samples goes with the
-    twin, since in many variables that beats any of them.
+    A smooth objective then never sees a repeat. The `middle` of the better samples is scored in
+    the same batch, since in many variables it beats any of them.
     """
     first, twin = budget.record.value, budget.best * (1 - 1e-13)
     rounding = 1e-9 * spread + 1e-14 * abs(first)

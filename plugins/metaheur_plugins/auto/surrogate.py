@@ -124,8 +124,8 @@ class _Moves:
 
     def _units(self, offsets: Floats) -> Floats:
         """How widely the better results spread along each axis."""
-        spread = offsets[: 3 * self._elite].std(axis=0)
-        return np.where(spread > 1e-15, spread, np.abs(offsets).max(axis=0) + 1e-15)
+        spread, widest = offsets[: 3 * self._elite].std(axis=0), np.abs(offsets).max(axis=0)
+        return np.asarray(np.where(spread > 1e-15, spread, widest + 1e-15))
 
     def _values(self, raw: bool) -> Floats:
         """Objectives and constraints. Unless `raw`, bad objectives are compressed."""
