@@ -11,15 +11,19 @@ import argparse
 import multiprocessing
 import os
 import resource
+import shutil
 import statistics
 import sys
 import tempfile
 import time
+import warnings
 from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import numpy as np
+import psutil
 
 import metaheur as mh
 
@@ -100,6 +104,56 @@ def journal(folder):
     )
 
 
+def written_bytes():
+    return psutil.Process().io_counters().write_chars
+
+
+def plain_journal(folder):
+    for name in ("ga", "auto", "annealing"):
+        run, costs = partial(mh.minimize, sphere, BOX, name, budget=20_000), []
+        for seed in range(5):
+            path, before = folder / f"{name}{seed}.db", written_bytes()
+            stored, _ = timed(run, seed=seed, journal=path)
+            ratio = (written_bytes() - before) / path.stat().st_size
+            costs.append((stored - timed(run, seed=seed)[0]) / 20_000 * 1e6)
+        cost = statistics.median(costs)
+        yield (
+            f"The journal, for each plain evaluation under `{name}`",
+            f"{cost:.1f} µs; writes {ratio:.2f} times its size",
+            "25; 10",
+            cost <= 25 and ratio <= 10,
+        )
+
+
+def damage(folder, trials=1000):
+    """Half flip a bit, and half zero a sector, of a journal that was closed and of a live copy."""
+    closed, live, spoiled = (folder / name for name in ("closed.db", "live.db", "spoiled.db"))
+    options = {"budget": 2000, "seed": 0, "callback": lambda _: shutil.copy(closed, live)}
+    mh.minimize(sphere, BOX, journal=closed, **options)
+    for path in closed, live:
+        rng, outcomes = np.random.default_rng(0), Counter()
+        sound, expected = path.read_bytes(), mh.read_journal(path).frame()
+        for trial in range(trials):
+            content, place = bytearray(sound), rng.integers(len(sound))
+            if trial % 2:
+                content[place] ^= 1 << rng.integers(8)
+            else:
+                sector = slice(place // 512 * 512, place // 512 * 512 + 512)
+                content[sector] = bytes(len(content[sector]))
+            spoiled.write_bytes(content)
+            try:
+                with warnings.catch_warnings(action="error"):
+                    same = mh.read_journal(spoiled).frame().equals(expected)
+                outcomes["unchanged" if same else "misread"] += 1
+            except mh.JournalError:
+                outcomes["refused"] += 1
+            except mh.JournalWarning:
+                outcomes["cut short with a warning"] += 1
+        found = ", ".join(f"{count} {name}" for name, count in outcomes.items())
+        name = f"{trials:,} flipped bits and zeroed sectors, in a {path.stem} journal"
+        yield name, found, "none misread", not outcomes["misread"]
+
+
 def replay(folder):
     problem = mh.problem("rastrigin", size=30)
     options = {"optimizer": "ga", "budget": 10**6, "journal": folder / "million.db", "resume": True}
@@ -149,15 +203,24 @@ def soak_run(calls, **options):
     return mh.minimize(logged, BOX, noisy=True, on_error="skip", budget=12_000, seed=0, **options)
 
 
-def soak(folder, kills=200):
-    """Every fourth sitting has two workers, and every fifth is killed as it starts or replays."""
+def soak(folder):
+    """Runs with `batch` end as the unbroken one. Runs on busy workers lose nothing."""
+    for name in ("batch", "busy"):
+        (folder / name).mkdir()
+    yield killed_run(folder / "batch", {"batch": 2}, lambda kill: 2 if kill % 4 == 3 else None)
+    yield killed_run(folder / "busy", {}, lambda kill: 4)
+
+
+def killed_run(folder, options, workers_at, kills=200):
+    """Every fifth start is killed as it opens the journal or replays."""
     context, rng = multiprocessing.get_context("forkserver"), np.random.default_rng(0)
     context.set_forkserver_preload(["__main__", "metaheur.engine.resuming"])
     calls, stored = folder / "calls", {"journal": folder / "soak.db", "resume": True}
+    stored |= options | {"trust": True}  # Every repeated call is then one that was lost.
     calls.touch()
     in_flight = landed = 0
     for kill in range(kills):
-        workers = 2 if kill % 4 == 3 else None
+        workers = workers_at(kill)
         run = context.Process(target=soak_run, args=[calls], kwargs=stored | {"workers": workers})
         size = calls.stat().st_size + LINE_BYTES * rng.integers(1, 60) * (kill % 5 > 0)
         run.start()
@@ -168,22 +231,29 @@ def soak(folder, kills=200):
         run.join()
         landed += run.exitcode == -9
         in_flight += workers or 1
-    resumed, unbroken = soak_run(calls, **stored), soak_run(folder / "unbroken")
-    made, needed = (Counter(each.read_text().splitlines()) for each in (calls, folder / "unbroken"))
-    repeated = (made - needed).total()
+    resumed = soak_run(calls, **stored)
+    made = Counter(calls.read_text().splitlines())
+    repeated, what = (
+        made.total() - len(made),
+        f"{landed} kills in 12,000 noisy, failing evaluations",
+    )
+    sound = landed == kills and repeated <= in_flight and len(made) == resumed.evaluations == 12_000
+    if not options:
+        found = f"all {len(made):,} stored, {repeated} repeated"
+        return f"{what}, on four busy workers", found, f"{in_flight} at most, in flight", sound
+    unbroken = soak_run(folder / "unbroken", **options)
     same = all(
         np.array_equal(getattr(resumed, name), getattr(unbroken, name))
         for name in ("x", "value", "history", "evaluations", "failures")
     )
-    yield (
-        f"{landed} kills in 12,000 noisy, failing evaluations",
-        f"{'the same' if same else 'another'} result, {repeated} repeated",
-        f"the same, {in_flight} at most",
-        same and landed == kills and repeated <= in_flight and set(made) == set(needed),
-    )
+    found = f"{'the same' if same else 'another'} result, {repeated} repeated"
+    return f"{what}, with `batch`", found, f"the same, {in_flight} at most", sound and same
 
 
-PARTS = {each.__name__: each for each in (processes, dask, journal, replay, memory, soak)}
+PARTS = {
+    each.__name__: each
+    for each in (processes, dask, journal, plain_journal, damage, replay, memory, soak)
+}
 
 
 def main():

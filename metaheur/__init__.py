@@ -33,8 +33,7 @@ from metaheur.registry import optimizer, optimizers, problem, problems
 from metaheur.repeats import Seen
 from metaheur.results.result import Front, Improvement, Result
 from metaheur.scores import Scores, survivors
-
-__version__ = "0.3.0"
+from metaheur.version import __version__
 
 __all__ = [
     "Binary",
@@ -69,6 +68,7 @@ __all__ = [
     "Task",
     "Terminated",
     "WorkerError",
+    "__version__",
     "advance",
     "compare",
     "drive",

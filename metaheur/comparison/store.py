@@ -41,7 +41,7 @@ class Store:
             stack.callback(self._connection.close)
             self._opened = stack.pop_all()
 
-    def begin(self, plan: Plan, resume: bool, trust: bool) -> tuple[Plan, dict[Key, Cell]]:
+    def begin(self, plan: Plan, resume: bool, trust: str | None) -> tuple[Plan, dict[Key, Cell]]:
         """Record the plan. Returns it, and those of its runs that have already succeeded."""
         self._subjects = {
             label: RunIdentity(each, each.encoding, read_directions(each.directions), None)
@@ -94,7 +94,7 @@ class Store:
             found[_optimizer(label)] = {"terms": {"class": about["optimizer"]} | about["options"]}
         return found
 
-    def _check(self, now: Mapping[str, Any], cells: Mapping[Key, Cell], trust: bool) -> None:
+    def _check(self, now: Mapping[str, Any], cells: Mapping[Key, Cell], trust: str | None) -> None:
         """Refuse if a label with stored runs now stands for something else."""
         subjects = {_problem(label): subject for label, subject in self._subjects.items()}
         used = {_problem(k.problem) for k in cells} | {_optimizer(k.optimizer) for k in cells}

@@ -89,17 +89,20 @@ class Batches:
             return
         self.proposed = len(genomes := checked_genomes(genomes, task.encoding, self._nothing))
         self._batch = genomes if self._cache is None else self._cache.missing(genomes)
-        self._batch.flags.writeable = False
+        self._batch.setflags(write=False)
         self.unasked, self._owed = self._batch, len(self._batch)
         self.answered = not self._owed
         if self._repeats or self.answered:
             self._count_repeats()
 
-    def hand_out(self, first: int, count: int) -> AskedRows:
-        """The next rows of the batch, numbered from `first`."""
-        row = len(self._batch) - len(self.unasked)
-        genomes, self.unasked = self.unasked[:count], self.unasked[count:]
-        return AskedRows(first, genomes, self.source, self.batch, *self._seen, row)
+    def hand_out(self, first: int, count: float) -> AskedRows:
+        """The batch's next rows, at most `count`, numbered from `first`."""
+        genomes, row = self.unasked, len(self._batch) - len(self.unasked)
+        self.unasked = self._nothing
+        if count < len(genomes):
+            genomes, self.unasked = genomes[: int(count)], genomes[int(count) :]
+        budget, progress, workers = self._seen
+        return AskedRows(first, genomes, self.source, self.batch, budget, progress, workers, row)
 
     def take(self, row: int, scores: Scores) -> None:
         """Take the scores of the batch's rows from this one on."""
@@ -170,15 +173,19 @@ class Batches:
 
 def checked_genomes(genomes: Genomes, encoding: Encoding, like: Genomes) -> Genomes:
     """The engine's own copy of an optimizer's genomes, with the width and dtype of those `like`."""
-    if not isinstance(genomes, np.ndarray) or genomes.shape[1:] != like.shape[1:]:
+    if (
+        not isinstance(genomes, np.ndarray)
+        or genomes.ndim != 2
+        or genomes.shape[1] != like.shape[1]
+    ):
         raise ValueError(
             f"the optimizer yielded {checks.brief(genomes)}; expected shape (n, {like.shape[1]})"
         )
     copy = genomes.astype(like.dtype)
     valid = encoding.valid(copy)
-    if genomes.dtype != copy.dtype:
+    if genomes.dtype is not copy.dtype:
         valid &= (genomes == copy).all(axis=1)
-    if np.count_nonzero(valid) < len(copy):
+    if len(copy) and not valid.item(valid.argmin()):  # `all` takes several times as long.
         raise ValueError(
             f"the optimizer yielded {checks.brief(genomes[valid.argmin()].tolist())}, which is "
             f"not a genome of {encoding!r}"

@@ -26,7 +26,17 @@ from metaheur.interfaces.returns import BadReturnError, read_table
 from metaheur.journal.events import Call, Ended, Event, Repeating, Restarted, Told
 from metaheur.registry import describe_error
 from metaheur.results.result import Result, StopReason
-from metaheur.results.rows import AskedRows, EvaluatedRows, PendingRows, ReorderBuffer, Source, join
+from metaheur.results.rows import (
+    REPEAT,
+    SEARCH,
+    SUGGESTION,
+    USER,
+    AskedRows,
+    EvaluatedRows,
+    PendingRows,
+    ReorderBuffer,
+    join,
+)
 from metaheur.results.totals import Estimate, RunTotals
 from metaheur.scores import Population, Scores
 from metaheur.workers.signals import ended
@@ -57,6 +67,7 @@ class Engine:
         in_order: whether results count in the order of their numbers rather than of their arrival.
             Nothing is then asked for while anything is pending, so the workers change nothing.
         search: the optimizer's generator; None if it has left the path that a journal holds.
+        batches: how many the run's searches have proposed.
         given: how often the user has told each point, with its values, unasked.
     """
 
@@ -84,9 +95,9 @@ class Engine:
         self._target = None if settings.target is None else settings.target * signs.item(0)
         self._constraints: int | None = None
         self._noise: noise.Remeasuring | None = None
-        self._search_budget = settings.budget or math.inf
+        self._search_budget = settings.budget
         self._ending: StopReason | None = None
-        self._batches = 0
+        self.batches = 0
         self._searched = self._outdated = self._remeasured = self._batch_ended = False
         self._begun, self._ended, self.deadline = perf_counter(), math.inf, math.inf
         self._resumed_at = 0
@@ -125,9 +136,7 @@ class Engine:
             return None
         asked: AskedRows | None
         if batches is not None:
-            asked = batches.hand_out(
-                self.pending.end, int(min(n or room, room, len(batches.unasked)))
-            )
+            asked = batches.hand_out(self.pending.end, room if n is None else min(n, room))
         elif (asked := self._suggest(n, room)) is None:
             return None
         self.issue(asked)
@@ -148,8 +157,10 @@ class Engine:
             if len(batches.unasked):
                 return batches
             if batches.ended is None and batches.answered:
-                budget = self.budget and int(self._search_budget)
+                budget = self._search_budget
                 self.advance(batches, budget, self._search_progress(), self.workers)
+                if len(batches.unasked):
+                    return batches
             elif batches is self.repeats and batches.ended:
                 self._end_repeats()
             else:
@@ -163,8 +174,8 @@ class Engine:
 
     def advance(self, batches: Batches, budget: int | None, progress: float, workers: int) -> None:
         """Send a search its scores, and take its next batch."""
-        batches.advance(self._batches, budget, progress, workers)
-        self._batches += 1
+        batches.advance(self.batches, budget, progress, workers)
+        self.batches += 1
         if self._noise is None and self.task.noisy:
             self.expect_noise()
 
@@ -172,10 +183,9 @@ class Engine:
         """Note candidates as pending."""
         self.pending.add(asked)
         self.totals.note_asked(asked)
-        self._batches = max(self._batches, asked.batch + 1)
-        if asked.source is not Source.REPEAT:
+        if asked.source is not REPEAT:
             self._remeasured = False
-            self._searched |= asked.source is Source.SEARCH
+            self._searched |= asked.source is SEARCH
         if self.suggestions is not None:
             self.suggestions.asked(asked.genomes)
         if self._noise is not None:
@@ -193,8 +203,11 @@ class Engine:
         if repeating:
             return (self.budget or math.inf) - spent
         if (patience := self.settings.patience) is None:
-            return self._search_budget - spent
-        return min(self._search_budget, self.totals.archive.last_change() + patience) - spent
+            return (self._search_budget or math.inf) - spent
+        return (
+            min(self._search_budget or math.inf, self.totals.archive.last_change() + patience)
+            - spent
+        )
 
     def _suggest(self, n: int | None, room: float) -> AskedRows | None:
         alone = not hasattr(self._optimizer, "search")
@@ -204,13 +217,13 @@ class Engine:
             return None
         task, first = self.task, self.pending.end
         task.budget, task.progress = (
-            self.budget and int(self._search_budget),
+            self._search_budget,
             self._search_progress(),
         )
         task.workers = self.workers
         pending = [each.genomes for each in self.pending]
         if len(genomes := self.suggestions.next(first, pending, int(min(n, room)))):
-            return AskedRows(first, genomes, Source.SUGGESTION, max(self._batches - 1, 0))
+            return AskedRows(first, genomes, SUGGESTION, max(self.batches - 1, 0))
         if alone and not pending:
             self._ending = self.suggestions.ended
             self.review()
@@ -245,21 +258,21 @@ class Engine:
         if self._constraints is None and (rows.errors is None or rows.scores.constrained):
             self._constraints = rows.scores.constraints.shape[1]
             self.task.constraints = self._constraints or self.task.constraints
-        batches = self.repeats if asked.source is Source.REPEAT else self.search
-        if batches is not None and (asked.source, asked.batch) == (batches.source, batches.batch):
+        batches = self.repeats if asked.source is REPEAT else self.search
+        if batches is not None and asked.batch == batches.batch and asked.source is batches.source:
             batches.take(asked.row, rows.scores)
             self._batch_ended |= batches.answered
         else:
             self._batch_ended |= not self.in_order
         if self.in_order:
             self.buffer.add(rows)
-        elif asked.source is Source.USER:
+        elif asked.source is USER:
             lead = self.totals.archive.lead
             self.count(rows)
             self.given.update(point_keys(rows))
             self._outdated |= not self._searched or self.totals.archive.lead != lead
         else:
-            self.count(rows, asked.source is Source.REPEAT)
+            self.count(rows, asked.source is REPEAT)
 
     def count(self, rows: EvaluatedRows, repeated: bool = False) -> None:
         """Add results to the run's totals."""
@@ -299,7 +312,7 @@ class Engine:
             self.task.note("the objectives are noisy, so the front's values are lucky draws")
         elif self._noise is None and not self.settings.cache:
             self._noise = noise.Remeasuring(self.task, self._nothing)
-            self._search_budget -= noise.reserve(self.budget or 0)
+            self._search_budget = self.budget and self.budget - noise.reserve(self.budget)
 
     def repeat(self, plan: Repeating) -> None:
         """Measure candidates again, before the search goes on or the run ends."""
@@ -307,7 +320,7 @@ class Engine:
         self.expect_noise()
         if self._noise is not None:
             search: Search = self._noise.search(plan)
-            self.repeats = Batches(lambda: search, self.task, False, source=Source.REPEAT)
+            self.repeats = Batches(lambda: search, self.task, False, source=REPEAT)
             self._remeasured = plan.target is None
 
     def _check_target(self) -> None:
@@ -447,7 +460,7 @@ class Engine:
             sure = lead if self._noise is None else totals.estimate and totals.estimate.lead()
             if sure is not None and sure.violation == 0 and sure.ideal[0] <= self._target:
                 return "target"
-        if totals.evaluations >= self._search_budget:
+        if self._search_budget and totals.evaluations >= self._search_budget:
             return "budget"
         if patience is not None and totals.evaluations - totals.archive.last_change() >= patience:
             return "patience"
@@ -521,8 +534,8 @@ class Engine:
 
     def _search_progress(self) -> float:
         """The progress that the optimizer sees, which leaves out what is kept for repeats."""
-        if self.budget is not None:
-            return min(self.totals.evaluations / self._search_budget, 1.0)
+        if (budget := self._search_budget) is not None:
+            return self.totals.evaluations / budget if self.totals.evaluations < budget else 1.0
         return self.progress if self._noise is None else min(self.progress / noise.SEARCH_TIME, 1)
 
     def _write(self, event: Event) -> None:

@@ -46,7 +46,8 @@ def evaluate_here(engine: Engine, problem: Problem, batch_size: int | None) -> N
     while asked := left_over.popleft() if left_over else engine.ask():
         first, genomes = asked.first, asked.genomes
         while True:
-            context = Context(seed, genomes[:batch_size], engine.deadline, target, first, on_row)
+            rows = genomes if batch_size is None else genomes[:batch_size]
+            context = Context(seed, rows, engine.deadline, target, first, on_row)
             outcome = attempt(problem, context)
             if engine.journal is not None and on_row is None and (signalled := swallowed()):
                 raise signalled  # What was evaluated meanwhile means nothing.
@@ -175,7 +176,10 @@ def _left_over(engine: Engine) -> Iterator[AskedRows]:
 
 def _tell(engine: Engine, context: Context, outcome: Outcome) -> None:
     assert outcome.evaluation is not None
-    rows = engine.read(outcome.evaluation, context.first, context.genomes[: outcome.rows])
+    genomes = context.genomes
+    if outcome.rows < len(genomes):
+        genomes = genomes[: outcome.rows]
+    rows = engine.read(outcome.evaluation, context.first, genomes)
     if engine.journal is None or context.on_row is not None:
         engine.tell(rows)
     else:

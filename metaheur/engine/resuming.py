@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-import metaheur
 from metaheur.arrays import Genomes
 from metaheur.engine.engine import MAX_POINTS, Engine
 from metaheur.engine.settings import Settings
@@ -26,6 +25,7 @@ from metaheur.registry import describe_error
 from metaheur.results.rows import AskedRows, EvaluatedRows, Source, Unstored
 from metaheur.results.totals import Estimate
 from metaheur.scores import Scores
+from metaheur.version import __version__
 from metaheur.workers.pool import Pool
 from metaheur.workers.scheduler import as_completed
 
@@ -209,6 +209,7 @@ class _Replay:
                     engine.repeats = None
                 else:
                     engine.search, self.diverged_at = None, engine.evaluations
+        engine.batches = max(engine.batches, stored.batch + 1)
         if asked is not None or stored.genomes.size:
             engine.issue(asked or stored)
 
@@ -218,7 +219,7 @@ def _about(identity: RunIdentity, engine: Engine) -> dict[str, Any]:
     return identity.about | {
         "budget": engine.budget,
         "time_limit": engine.settings.time_limit,
-        "metaheur": metaheur.__version__,
+        "metaheur": __version__,
         "versions": {"numpy": np.__version__, "Python": platform.python_version()},
     }
 

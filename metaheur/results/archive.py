@@ -58,6 +58,7 @@ class Archive:
 
     def __init__(self, signs: Floats) -> None:
         self.lead: Lead | None = None
+        self._noted: Lead | None = None
         self._signs: list[float] = signs.tolist()
         self._history: list[Improvement] = []
         self._parts: list[Rows] = []
@@ -74,12 +75,11 @@ class Archive:
         row = scores.best()
         value = scores.objectives.item(row, 0)
         violation = scores.violation.item(row) if scores.constrained else 0.0
-        if math.isnan(value) or math.isnan(violation):
+        if value != value or violation != violation:  # NaN
             return
-        lead = Lead(violation, (value,), before + row + 1)
-        if self.lead is None or lead < self.lead:
+        if self.lead is None or (violation, (value,), before + row + 1) < self.lead:
             self._parts = [_chosen(genomes, scores, artifacts, before, np.array([row]))]
-            self.lead = lead
+            self.lead = Lead(violation, (value,), before + row + 1)
 
     def inherit(self, genomes: Genomes, scores: Scores, artifacts: Sequence[Any] | None) -> None:
         """Begin from rows that another run has evaluated."""
@@ -89,7 +89,9 @@ class Archive:
 
     def end_batch(self) -> None:
         """Note the batch's improvement, and keep the front within bounds."""
-        self._extend(self._history)
+        if self.lead is not self._noted:
+            self._extend(self._history)
+            self._noted = self.lead
         if self._arrivals >= MAX_FRONT:
             self.settle()
 

@@ -23,6 +23,9 @@ class Source(enum.IntEnum):
     REPEAT = 3
 
 
+SEARCH, SUGGESTION, USER, REPEAT = Source  # Looking them up in the class is slow.
+
+
 class AskedRows(NamedTuple):
     """Consecutive candidates. A run numbers them from 0, in the order that they are asked for.
 
@@ -123,8 +126,8 @@ class PendingRows:
 
     def add(self, asked: AskedRows) -> None:
         self._stretches[asked.first] = asked
-        self.count += len(asked.genomes)
-        self.end = asked.first + len(asked.genomes)
+        self.count += (count := len(asked.genomes))
+        self.end = asked.first + count
 
     def find(self, number: int) -> AskedRows | None:
         """The stretch that holds a number, if it is pending."""
@@ -135,11 +138,12 @@ class PendingRows:
 
     def take(self, first: int, count: int) -> AskedRows:
         """Remove and return candidates that were asked for together."""
-        if (whole := self.find(first)) is None or first + count > whole.first + len(whole.genomes):
+        whole = self._stretches.get(first) or self.find(first)
+        if whole is None or first + count > whole.first + (size := len(whole.genomes)):
             raise LookupError(f"evaluation {first + 1} is not pending")
         del self._stretches[whole.first]
         self.count -= count
-        if count == len(whole.genomes):
+        if count == size:
             return whole
         start = first - whole.first
         for rest in (whole.part(0, start), whole.part(start + count)):

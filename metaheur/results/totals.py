@@ -13,7 +13,13 @@ from metaheur.encodings.interface import Encoding, candidates
 from metaheur.interfaces.problem import Direction
 from metaheur.results.archive import Archive, Lead
 from metaheur.results.result import Front, Improvement, Result, StopReason
-from metaheur.results.rows import AskedRows, EvaluatedRows, Source, Unstored
+from metaheur.results.rows import (
+    REPEAT,
+    SEARCH,
+    AskedRows,
+    EvaluatedRows,
+    Unstored,
+)
 
 
 def signs_of(directions: Sequence[str]) -> Floats:
@@ -64,10 +70,10 @@ class RunTotals:
 
     def note_asked(self, asked: AskedRows) -> None:
         """Hear of more candidates. If the search goes on, so does the choice among them."""
-        if asked.batch != self._batch or asked.source is not Source.SEARCH:
+        if asked.batch != self._batch or asked.source is not SEARCH:
             self.archive.end_batch()
         self._batch = asked.batch
-        if asked.source is not Source.REPEAT:
+        if asked.source is not REPEAT:
             self.estimate = None
 
     def inherit(self, rows: EvaluatedRows) -> EvaluatedRows:
