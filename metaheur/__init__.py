@@ -33,7 +33,7 @@ from metaheur.registry import optimizer, optimizers, problem, problems
 from metaheur.repeats import Seen
 from metaheur.results.result import Front, Improvement, Result
 from metaheur.scores import Scores, survivors
-from metaheur.version import __version__
+from metaheur.version import __version__ as __version__
 
 __all__ = [
     "Binary",
@@ -68,7 +68,6 @@ __all__ = [
     "Task",
     "Terminated",
     "WorkerError",
-    "__version__",
     "advance",
     "compare",
     "drive",

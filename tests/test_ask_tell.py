@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import metaheur as mh
-from metaheur.engine import engine
+from metaheur.engine import limits
 from test_engine import BOX, sphere
 
 
@@ -35,7 +35,7 @@ def test_once_time_is_up_ask_gives_nothing_new_but_tell_is_still_heard(monkeypat
     run = mh.Run(BOX, time_limit=1000)
     run.tell(sphere(run.ask()))
     asked = run.ask()
-    monkeypatch.setattr(engine, "perf_counter", lambda: time.perf_counter() + 2000)
+    monkeypatch.setattr(limits, "perf_counter", lambda: time.perf_counter() + 2000)
     assert not run.done
     run.tell([-1] * len(asked))
     assert (run.ask(), run.result.stop_reason, run.result.value) == ([], "time_limit", -1)

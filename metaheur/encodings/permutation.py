@@ -27,6 +27,8 @@ _MOST_MOVES = 16
 class Permutation(Encoding):
     """An ordering of `range(size)`. The objective receives an array of ints."""
 
+    permutes = True
+
     def __init__(self, size: int) -> None:
         self.size = checks.integer("the size of Permutation", size, 1, MAX_GENES)
 

@@ -6,7 +6,6 @@ import math
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
-from time import perf_counter
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -15,6 +14,7 @@ from metaheur.arrays import Floats, Genomes, genome_keys
 from metaheur.encodings.interface import example
 from metaheur.engine import noise
 from metaheur.engine.batches import Batches
+from metaheur.engine.limits import Limits
 from metaheur.engine.observers import Observers
 from metaheur.engine.settings import Settings
 from metaheur.engine.suggestions import Suggestions
@@ -46,10 +46,6 @@ if TYPE_CHECKING:
 
 MAX_POINTS = 1000
 """How many of the best known points a new search begins from."""
-# A run with no success ends with the batch that brings it to so many failures. An error is more
-# likely than a NaN to mean that nothing will ever work.
-MAX_OPENING_ERRORS = 50
-MAX_OPENING_NANS = 1000
 
 
 class Engine:
@@ -92,15 +88,12 @@ class Engine:
         self._optimizer, self._step, self._by_hand = optimizer, step, by_hand
         self._nothing = example(task.encoding)[:0]
         self._maximizes = bool((signs < 0).any())
-        self._target = None if settings.target is None else settings.target * signs.item(0)
+        self.limits = Limits(settings, self.totals)
         self._constraints: int | None = None
         self._noise: noise.Remeasuring | None = None
-        self._search_budget = settings.budget
         self._ending: StopReason | None = None
         self.batches = 0
         self._searched = self._outdated = self._remeasured = self._batch_ended = False
-        self._begun, self._ended, self.deadline = perf_counter(), math.inf, math.inf
-        self._resumed_at = 0
         self._observers: Observers | None = None
         self.restart(0)
 
@@ -114,12 +107,7 @@ class Engine:
 
     def begin(self, seconds: float = 0.0) -> None:
         """Start the clock, of a run that has taken so long before."""
-        now = perf_counter()
-        self._begun, self._resumed_at = now - seconds, self.evaluations + self.buffer.count
-        # With no budget, the time limit is the size of the whole run, and not of each start.
-        self.deadline = (now if self.budget else self._begun) + (
-            self.settings.time_limit or math.inf
-        )
+        self.limits.start_clock(seconds, self.evaluations + self.buffer.count)
         self._observers = Observers(self, self.settings.progress)
 
     # Asking
@@ -138,7 +126,9 @@ class Engine:
         if batches is not None:
             asked = batches.hand_out(self.pending.end, room if n is None else min(n, room))
         elif (asked := self._suggest(n, room)) is None:
-            return None
+            # Having nothing to suggest may have ended the search, and begun the last repeats.
+            due = self.repeats is not None and self.repeats.answered and not self.late
+            return self.ask(n) if due else None
         self.issue(asked)
         return asked
 
@@ -157,8 +147,8 @@ class Engine:
             if len(batches.unasked):
                 return batches
             if batches.ended is None and batches.answered:
-                budget = self._search_budget
-                self.advance(batches, budget, self._search_progress(), self.workers)
+                budget = self.limits.search_budget
+                self.advance(batches, budget, self.limits.search_progress(), self.workers)
                 if len(batches.unasked):
                     return batches
             elif batches is self.repeats and batches.ended:
@@ -200,14 +190,7 @@ class Engine:
         if self.stop_reason or (self._ending and not repeating):
             return 0
         spent = self.totals.evaluations + self.buffer.count + self.pending.count
-        if repeating:
-            return (self.budget or math.inf) - spent
-        if (patience := self.settings.patience) is None:
-            return (self._search_budget or math.inf) - spent
-        return (
-            min(self._search_budget or math.inf, self.totals.archive.last_change() + patience)
-            - spent
-        )
+        return self.limits.most(repeating) - spent
 
     def _suggest(self, n: int | None, room: float) -> AskedRows | None:
         alone = not hasattr(self._optimizer, "search")
@@ -217,8 +200,8 @@ class Engine:
             return None
         task, first = self.task, self.pending.end
         task.budget, task.progress = (
-            self._search_budget,
-            self._search_progress(),
+            self.limits.search_budget,
+            self.limits.search_progress(),
         )
         task.workers = self.workers
         pending = [each.genomes for each in self.pending]
@@ -227,7 +210,6 @@ class Engine:
         if alone and not pending:
             self._ending = self.suggestions.ended
             self.review()
-            return self.ask()
         return None
 
     # Telling
@@ -254,7 +236,7 @@ class Engine:
         """
         asked = self.pending.take(rows.first, len(rows.genomes))
         if call is not None and self.journal is not None:
-            self.journal.add(Told(rows, self.seconds, [call]))
+            self.journal.add(Told(rows, self.limits.seconds, [call]))
         if self._constraints is None and (rows.errors is None or rows.scores.constrained):
             self._constraints = rows.scores.constraints.shape[1]
             self.task.constraints = self._constraints or self.task.constraints
@@ -312,7 +294,7 @@ class Engine:
             self.task.note("the objectives are noisy, so the front's values are lucky draws")
         elif self._noise is None and not self.settings.cache:
             self._noise = noise.Remeasuring(self.task, self._nothing)
-            self._search_budget = self.budget and self.budget - noise.reserve(self.budget)
+            self.limits.expect_noise()
 
     def repeat(self, plan: Repeating) -> None:
         """Measure candidates again, before the search goes on or the run ends."""
@@ -324,11 +306,11 @@ class Engine:
             self._remeasured = plan.target is None
 
     def _check_target(self) -> None:
-        if self._target is None or self._noise is None or self.repeats is not None:
+        if self.limits.target is None or self._noise is None or self.repeats is not None:
             return
-        claim = self._noise.claim(self._target, self.evaluations)
+        claim = self._noise.claim(self.limits.target, self.evaluations)
         if claim is not None and self.room() >= noise.CHECK_EVALUATIONS:
-            self.repeat(Repeating(claim, noise.CHECK_EVALUATIONS, self._target))
+            self.repeat(Repeating(claim, noise.CHECK_EVALUATIONS, self.limits.target))
 
     def _last_repeats(self) -> Repeating | None:
         """What to measure before the run ends for the reason that it has."""
@@ -362,7 +344,7 @@ class Engine:
         """Count what is next in order, show the run to those who watch, and stop if it is time."""
         while self.buffer.count and (count := self._next_in_order()):
             self.count(self.buffer.take(count), self.repeats is not None)
-            if self._limit_reached() == "target":
+            if self.limits.reached() == "target":
                 break
         if self.repeats is not None and self.repeats.answered and not self.repeats.ended:
             self.advance(self.repeats, None, 0.0, 1)
@@ -371,7 +353,7 @@ class Engine:
         if self._observers is not None:
             self._observers.update()
         ended, self._batch_ended = self._batch_ended or not self.pending.count, False
-        reason = self._limit_reached(ended)
+        reason = self.limits.reached(ended)
         self._ending = reason if reason == "target" else self._ending or reason
         if self._ending:
             self._wind_up()
@@ -389,7 +371,7 @@ class Engine:
         if not self.stop_reason:
             if self.buffer.count:
                 self.count(self.buffer.take(self.buffer.count))
-            self.stop_reason = self._ending or self._limit_reached() or "time_limit"
+            self.stop_reason = self._ending or self.limits.reached() or "time_limit"
             if self.late and self.evaluations != self.budget and self.stop_reason == "budget":
                 self.stop_reason = "time_limit"
             if self.settings.callback is not None:
@@ -398,7 +380,8 @@ class Engine:
 
     def stop(self, reason: StopReason, error: BaseException | None = None) -> None:
         """End the run."""
-        self.stop_reason, self._ended = reason, min(self._ended, perf_counter())
+        self.stop_reason = reason
+        self.limits.stop_clock()
         if self.buffer.count and reason != "target":  # One worker would not have gone past that.
             self.count(self.buffer.take(self.buffer.count))
         journal, self.journal = self.journal, None
@@ -407,7 +390,7 @@ class Engine:
                 try:
                     if journal.begun or not isinstance(error, Exception):
                         text = traceback_of(error) if isinstance(error, Exception) else None
-                        journal.add(Ended(reason, self.evaluations, self.seconds, text))
+                        journal.add(Ended(reason, self.evaluations, self.limits.seconds, text))
                         journal.flush()
                 finally:
                     journal.close()
@@ -449,28 +432,9 @@ class Engine:
             return (
                 int(min(ready, self._step)) if ready >= self._step or not self.pending.count else 0
             )
-        if self._target is None or self._noise is not None:
+        if self.limits.target is None or self._noise is not None:
             return ready
-        return int(min(ready, self.buffer.rows_until(self._target)))
-
-    def _limit_reached(self, batch_ended: bool = False) -> StopReason | None:
-        totals, patience = self.totals, self.settings.patience
-        lead = totals.archive.lead
-        if self._target is not None:
-            sure = lead if self._noise is None else totals.estimate and totals.estimate.lead()
-            if sure is not None and sure.violation == 0 and sure.ideal[0] <= self._target:
-                return "target"
-        if self._search_budget and totals.evaluations >= self._search_budget:
-            return "budget"
-        if patience is not None and totals.evaluations - totals.archive.last_change() >= patience:
-            return "patience"
-        if lead is None and batch_ended:
-            most = MAX_OPENING_NANS if totals.first_error is None else MAX_OPENING_ERRORS
-            if totals.evaluations - self._resumed_at >= most:
-                return "error"
-        if self._noise is not None and self.budget is None and self._search_progress() >= 1:
-            return "time_limit"
-        return None
+        return int(min(ready, self.buffer.rows_until(self.limits.target)))
 
     def _wind_up(self) -> None:
         """Stop for the reason that there is, once what must still come has come."""
@@ -492,23 +456,14 @@ class Engine:
         return self.totals.evaluations
 
     @property
-    def seconds(self) -> float:
-        return min(self._ended, perf_counter()) - self._begun
+    def progress(self) -> float:
+        return self.limits.progress
 
     @property
     def late(self) -> bool:
-        """Whether time is up. Each start with a time limit of its own gets one evaluation."""
-        if self.deadline == math.inf or perf_counter() < self.deadline:
-            return False
-        made = self.evaluations + self.buffer.count
-        return made > (self._resumed_at if self.budget else 0)
-
-    @property
-    def progress(self) -> float:
-        # The budget comes first, so that a seeded run does not depend on the clock.
-        if self.budget is not None:
-            return min(self.totals.evaluations / self.budget, 1.0)
-        return min((perf_counter() - self._begun) / (self.deadline - self._begun), 1.0)
+        """Whether time is up."""
+        limits = self.limits
+        return limits.deadline < math.inf and limits.late(self.evaluations + self.buffer.count)
 
     @property
     def result(self) -> Result:
@@ -519,7 +474,7 @@ class Engine:
                 "the run ended before its best was measured again; `value` is a lucky draw"
             )
         decode, seed = self.task.encoding.decode, self.settings.seed
-        return self.totals.result(decode, seed, self.stop_reason, self.seconds, notes)
+        return self.totals.result(decode, seed, self.stop_reason, self.limits.seconds, notes)
 
     def outcome(self) -> Result:
         """The result, unless the run has ended without a single score."""
@@ -531,12 +486,6 @@ class Engine:
                 failed if self.evaluations else "the optimizer proposed nothing", self.result
             )
         return self.result
-
-    def _search_progress(self) -> float:
-        """The progress that the optimizer sees, which leaves out what is kept for repeats."""
-        if (budget := self._search_budget) is not None:
-            return self.totals.evaluations / budget if self.totals.evaluations < budget else 1.0
-        return self.progress if self._noise is None else min(self.progress / noise.SEARCH_TIME, 1)
 
     def _write(self, event: Event) -> None:
         if self.journal is not None:

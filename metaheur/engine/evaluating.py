@@ -47,7 +47,7 @@ def evaluate_here(engine: Engine, problem: Problem, batch_size: int | None) -> N
         first, genomes = asked.first, asked.genomes
         while True:
             rows = genomes if batch_size is None else genomes[:batch_size]
-            context = Context(seed, rows, engine.deadline, target, first, on_row)
+            context = Context(seed, rows, engine.limits.deadline, target, first, on_row)
             outcome = attempt(problem, context)
             if engine.journal is not None and on_row is None and (signalled := swallowed()):
                 raise signalled  # What was evaluated meanwhile means nothing.
@@ -118,7 +118,12 @@ class _Jobs:
             while len(genomes):
                 rows = genomes[: self._rows(share)]
                 job = Context(
-                    settings.seed, rows, engine.deadline, settings.target, first, self._on_row
+                    settings.seed,
+                    rows,
+                    engine.limits.deadline,
+                    settings.target,
+                    first,
+                    self._on_row,
                 )
                 yield job if self.wanted(job) else None
                 first, genomes = first + len(rows), genomes[len(rows) :]
@@ -215,7 +220,11 @@ def _row_writer(engine: Engine, problem: Problem) -> Callable[..., None] | None:
     """What stores each value of a plain function the moment that it returns, at little cost."""
     if (journal := engine.journal) is None or not isinstance(problem, PlainFunction):
         return None
-    pack, flush, start = journal.codec.pack_row, journal.flush, perf_counter() - engine.seconds
+    pack, flush, start = (
+        journal.codec.pack_row,
+        journal.flush,
+        perf_counter() - engine.limits.seconds,
+    )
 
     def write(number: int, value: Any, constraints: Floats | None, begun: float) -> None:
         if signalled := swallowed():

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from metaheur.errors import JournalError
+from metaheur.journal.log import MAGIC
 
 
 class Format(NamedTuple):
@@ -44,11 +45,15 @@ _HEADER_BYTES = 100
 
 def is_database(path: Path) -> bool:
     """Whether a file begins as SQLite's do."""
+    return _start(path) == b"SQLite format 3\0"
+
+
+def _start(path: Path) -> bytes:
     try:
         with path.open("rb") as file:
-            return file.read(15) == b"SQLite format 3"
+            return file.read(16)
     except OSError:
-        return False
+        return b""
 
 
 def connect(path: Path, name: str, mode: str, kind: Format = RUN) -> sqlite3.Connection:
@@ -57,8 +62,10 @@ def connect(path: Path, name: str, mode: str, kind: Format = RUN) -> sqlite3.Con
     # SQLite would take a file of one byte for an empty database.
     if path.exists() and (not path.is_file() or 0 < path.stat().st_size < _HEADER_BYTES):
         raise foreign
+    if _start(path) == MAGIC:
+        raise JournalError(f"{name} is a journal, which read_journal opens, and not a {kind.noun}")
     with reading(name):
-        connection = _connect(f"{path.as_uri()}?mode={mode}", _BUSY_SECONDS)
+        connection = _connect(f"{_uri(path)}?mode={mode}", _BUSY_SECONDS)
     try:
         with reading(name):
             connection.execute("PRAGMA trusted_schema = OFF")
@@ -132,7 +139,7 @@ class Lock:
         self._path = journal.with_name(f"{journal.name}-lock")
         busy = JournalError(f"another run is writing {name}; wait for it, or name another file")
         try:
-            self._connection = _connect(self._path.as_uri(), 0)
+            self._connection = _connect(_uri(self._path), 0)
         except sqlite3.Error as error:
             raise JournalError(
                 f"cannot create {name}; its folder must exist and be writable"
@@ -153,6 +160,12 @@ class Lock:
         with suppress(OSError):  # Windows removes no open file, and one left behind does no harm.
             self._path.unlink()
         self._connection.close()
+
+
+def _uri(path: Path) -> str:
+    """SQLite takes no host in a URI, so a Windows share's server goes into the path."""
+    uri = path.as_uri()
+    return uri if uri.startswith("file:///") else uri.replace("file://", "file:////", 1)
 
 
 def _connect(uri: str, timeout: float) -> sqlite3.Connection:
