@@ -8,7 +8,7 @@ from typing import Any
 
 from metaheur import checks
 from metaheur.interfaces.problem import Problem
-from metaheur.workers.pool import Pool
+from metaheur.workers.pool import Pool, SerialPool
 
 MAX_PROCESSES = 1024
 
@@ -26,7 +26,7 @@ def open_pool(
         hurried: whether there is a time limit, so that no job should wait in a worker's queue.
     """
     if workers is None and timeout is None:
-        return Pool(problem)
+        return SerialPool(problem)
     distributed = sys.modules.get("distributed")
     if distributed is not None and isinstance(workers, distributed.Client):
         from metaheur.workers.cluster import DaskPool

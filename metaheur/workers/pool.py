@@ -1,7 +1,8 @@
-"""The Pool interface, and the pool that is this thread alone."""
+"""The Pool interface, and the pool that has no workers."""
 
 from __future__ import annotations
 
+from abc import ABC, abstractmethod
 from concurrent.futures import Future
 from typing import Any
 
@@ -20,8 +21,8 @@ class EvaluationTimeoutError(TimeoutError, WorkerError):
     """An evaluation outlasted the run's `timeout`."""
 
 
-class Pool:
-    """Makes attempts at one problem. This one makes each at once, and others override it.
+class Pool(ABC):
+    """Workers that evaluate one problem.
 
     Attributes:
         shares_crashes: whether an evaluation that kills its worker can take others with it.
@@ -29,30 +30,44 @@ class Pool:
 
     shares_crashes = False
 
-    def __init__(self, problem: Problem, workers: int = 1) -> None:
-        self._problem, self._workers = problem, workers
+    def __init__(self, workers: int) -> None:
+        self._workers = workers
 
     def workers(self) -> int:
-        """How many attempts are known to be able to run at once."""
+        """How many jobs are known to be able to run at once."""
         return self._workers
 
     def capacity(self) -> int:
-        """How many attempts to have under way."""
+        """How many jobs to have under way. It is at least 1."""
         return self._workers
 
+    @abstractmethod
     def submit(self, context: Context) -> Future[Any]:
-        """Begin an attempt."""
-        future: Future[Outcome] = Future()
-        future.set_result(attempt(self._problem, context))
-        return future
+        """Start evaluating the context's genomes."""
 
     def outcome(self, future: Future[Any]) -> Outcome | None:
-        """What a finished attempt gave, or None if it never began and must be submitted again.
+        """What a finished job gave, or None if it never began and must be submitted again.
 
         It raises only for a fault of the pool's own, for which no candidate is to blame.
         """
         outcome: Outcome = future.result()
         return outcome
 
-    def close(self) -> None:
+    def check(self) -> None:  # noqa: B027
+        """Called now and then while no job finishes. Raises `WorkerError` if none ever can."""
+
+    def close(self) -> None:  # noqa: B027
         """End every process that the pool has started."""
+
+
+class SerialPool(Pool):
+    """Evaluates in the calling thread, as each job is submitted."""
+
+    def __init__(self, problem: Problem) -> None:
+        super().__init__(1)
+        self._problem = problem
+
+    def submit(self, context: Context) -> Future[Any]:
+        future: Future[Outcome] = Future()
+        future.set_result(attempt(self._problem, context))
+        return future

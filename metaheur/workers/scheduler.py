@@ -67,6 +67,7 @@ class _Scheduler:
                 try:
                     future = self._done.get(timeout=WAKE_SECONDS)
                 except Empty:
+                    self._pool.check()
                     continue
                 yield from self._collect(future)
         except KeyboardInterrupt:
@@ -102,7 +103,7 @@ class _Scheduler:
         outcome = self._pool.outcome(future) or Outcome(0, None)
         job = self._running.pop(future)
         if (signalled := swallowed()) and not isinstance(outcome.error, KeyboardInterrupt):
-            raise signalled  # What was evaluated meanwhile means nothing.
+            raise signalled  # The signal may have cut this evaluation short.
         if outcome.rows:
             yield job.part(0, outcome.rows).context, outcome._replace(error=None)
             job = job.part(outcome.rows)

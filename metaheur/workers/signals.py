@@ -17,7 +17,7 @@ class TerminationError(KeyboardInterrupt):
 
 
 def swallowed() -> KeyboardInterrupt | None:
-    """The error for a signal that has arrived. What was evaluated meanwhile means nothing."""
+    """The error for a signal that has arrived. Scores computed since are not reliable."""
     main = threading.current_thread() is threading.main_thread()
     return _received[0]() if _received and main else None
 
@@ -30,12 +30,12 @@ def ended(error: KeyboardInterrupt, after: str, result: Any) -> Interrupted:
 
 @contextmanager
 def catching_signals(owns_children: bool) -> Iterator[None]:
-    """Note and raise on SIGTERM and SIGINT, unless the program has its own plans for them.
+    """Note and raise on SIGTERM and SIGINT, unless the program has handlers of its own.
 
     Args:
         owns_children: processes that start during the run are the objective's, for SIGTERM to end.
     """
-    from metaheur.workers.process import descendants, kill_all
+    from metaheur.workers.processes import descendants, kill_all
 
     owner = os.getpid()
     earlier = descendants(owner) if owns_children else []
