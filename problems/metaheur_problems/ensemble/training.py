@@ -1,21 +1,18 @@
 """Training an ensemble's members, which are scikit-learn's estimators."""
 
 import math
-import os
-import threading
-import time
 import warnings
 from collections.abc import Callable, Sequence
-from contextlib import suppress
+from contextlib import nullcontext
 from copy import copy, deepcopy
+from functools import partial
 from typing import Any, TypeVar
 
 import numpy as np
-import psutil
-from joblib import Parallel, delayed
+from joblib import effective_n_jobs
 from numpy.random import Generator
 from rich.console import Console
-from rich.progress import track
+from rich.progress import Progress
 from sklearn import config_context
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.neural_network import MLPClassifier
@@ -23,11 +20,11 @@ from sklearn.pipeline import Pipeline
 from sklearn.tree import DecisionTreeClassifier, ExtraTreeClassifier
 
 from metaheur.arrays import Floats, Integers
+from metaheur.workers.calls import call_all
 from metaheur_problems.ensemble.members import one_thread
 
 T = TypeVar("T")
 _EPOCHS, _FEWEST_STEPS = 10, 100
-_WATCH_SECONDS = 0.2
 
 
 def net(layers: Sequence[int], rows: int, penalty: float, activation: str) -> MLPClassifier:
@@ -80,26 +77,12 @@ def trained(estimator: Any, inputs: Floats, codes: Integers, rng: Generator) -> 
 def run_jobs(jobs: Sequence[Callable[[], T]], n_jobs: int | None, progress: bool) -> list[T]:
     """Each job's result, in order, from `n_jobs` processes."""
     console = Console(stderr=True)
-    parallel = Parallel(
-        n_jobs, return_as="generator", initializer=_end_with, initargs=(os.getpid(),)
-    )
-    results = parallel(delayed(_on_one_thread)(job) for job in jobs)
-    if progress and (console.is_terminal or console.is_jupyter):
-        results = track(results, "Training", len(jobs), console=console, transient=True)
-    return list(results)
-
-
-def _end_with(parent: int) -> None:
-    """End this worker when its parent ends. joblib's outlive one that is killed."""
-
-    def watch() -> None:
-        with suppress(psutil.NoSuchProcess):
-            process = psutil.Process(parent)
-            while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
-                time.sleep(_WATCH_SECONDS)
-        os._exit(1)
-
-    threading.Thread(target=watch, daemon=True).start()
+    shown = progress and (console.is_terminal or console.is_jupyter)
+    bar = Progress(console=console, transient=True)
+    advance = partial(bar.advance, bar.add_task("Training", total=len(jobs)))
+    with bar if shown else nullcontext():
+        limited = [partial(_on_one_thread, job) for job in jobs]
+        return call_all(limited, effective_n_jobs(n_jobs), advance)
 
 
 def _on_one_thread(job: Callable[[], T]) -> T:
