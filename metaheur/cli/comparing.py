@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from metaheur import checks
-from metaheur.cli import long_runs, naming
+from metaheur.cli import loading, long_runs
 from metaheur.comparison import compare
 from metaheur.errors import EvaluationError, Interrupted
 from metaheur.files import check_writable
@@ -52,19 +52,21 @@ class CompareCommand:
             metavar="FOLDER",
             help="write its tables (CSV, Markdown, LaTeX) and plots (PDF)",
         )
-        naming.configure(parser, "each {} that takes it")
+        loading.configure(parser, "each {} that takes it")
         long_runs.configure(parser, "run")
 
     def run(self, arguments: Namespace) -> int:
-        if not (names := naming.separate(arguments.named + arguments.problems)):
+        if not (names := loading.split_names(arguments.named + arguments.problems)):
             raise ValueError("name the problems before --optimizers, or after --problems")
         if arguments.report is not None:
             check_page_path(arguments.report, arguments.data, arguments.journal)
         if arguments.export is not None:
             _check_export(arguments)
         count = checks.integer("--seeds", arguments.seeds, 1)
-        optimizers = naming.build("optimizer", naming.separate(arguments.optimizers), arguments)
-        problems = naming.build("problem", names, arguments)
+        optimizers = loading.build(
+            "optimizer", loading.split_names(arguments.optimizers), arguments
+        )
+        problems = loading.build("problem", names, arguments)
         try:
             with long_runs.options(arguments) as options:
                 study = compare(
@@ -79,12 +81,12 @@ class CompareCommand:
                     **options,
                 )
         except (EvaluationError, Interrupted) as error:
-            if error.result.cells:
+            if error.result.records:
                 _show(arguments, error.result)
             long_runs.say_how_to_resume(arguments)
             raise
         _show(arguments, study)
-        return int(all(cell.error is not None for cell in study.cells.values()))
+        return int(all(record.error is not None for record in study.records.values()))
 
 
 def _check_export(arguments: Namespace) -> None:
@@ -119,7 +121,7 @@ def _show(arguments: Namespace, study: Study) -> None:
         say_json({"winner": study.winner, "verdict": study.verdict, **records})
     else:
         say(str(study))
-    for line in failures(study.plan, study.cells):
+    for line in failures(study.plan, study.records):
         complain(line)
     if arguments.export is not None:
         study.export(arguments.export)

@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 
 from metaheur import checks
 from metaheur.arrays import draw_seed
-from metaheur.cli import long_runs, naming
+from metaheur.cli import loading, long_runs
 from metaheur.engine.optimize import optimize
 from metaheur.engine.settings import DEFAULT_OPTIMIZER
 from metaheur.errors import EvaluationError, Interrupted
@@ -35,7 +35,7 @@ class RunCommand:
         add("--stop-at", type=float, metavar="VALUE", help="stop at a value this good")
         add("--patience", type=int, metavar="N", help="stop after N evaluations with no gain")
         add("--report", metavar="PAGE", help="write the result as an HTML page")
-        naming.configure(parser, "the {}")
+        loading.configure(parser, "the {}")
         group = long_runs.configure(parser, "evaluation")
         group.add_argument(
             "--start", metavar="JOURNAL", help="begin from another run's best points"
@@ -46,8 +46,8 @@ class RunCommand:
             check_page_path(arguments.report, arguments.data, arguments.journal, arguments.start)
         seed = long_runs.stored_seed(arguments) if arguments.seed is None else arguments.seed
         seed = draw_seed() if seed is None else checks.integer("seed", seed, 0)
-        (optimizer,) = naming.build("optimizer", [arguments.optimizer], arguments).values()
-        (problem,) = naming.build(
+        (optimizer,) = loading.build("optimizer", [arguments.optimizer], arguments).values()
+        (problem,) = loading.build(
             "problem", [arguments.problem], arguments, {"seed": seed}
         ).values()
         try:
@@ -96,9 +96,11 @@ def _show(arguments: Namespace, problem: Problem, result: Result) -> None:
             | {"front": front, "history": history, "report": facts}
         )
     else:
-        course = f"{arguments.optimizer}, seed {result.seed}: " + "\n".join(runs.course(result))
-        say("\n\n".join([text or runs.best(result), *runs.cautions(result), course]))
+        summary = f"{arguments.optimizer}, seed {result.seed}: " + "\n".join(runs.summary(result))
+        say("\n\n".join([text or runs.best(result), *runs.caveats(result), summary]))
     if arguments.report is not None:
-        command = arguments.command_line + f" --seed {result.seed}" * (arguments.seed is None)
+        command = arguments.command_line
+        if arguments.seed is None:
+            command += f" --seed {result.seed}"
         title = f"{arguments.optimizer} on {arguments.problem}"
         runs.run_page(title, result, versions(), text, command).save(arguments.report)

@@ -63,9 +63,12 @@ def compare(
     from metaheur.comparison.running import run_study
 
     shared = {"on_error": on_error, "timeout": timeout, "batch": batch, "cache": cache}
-    plan, grid = read_plan(problems, optimizers, seeds, budget, reference, alpha, shared)
-    keeping = {"workers": workers, "journal": journal, "resume": resume, "trust": trust}
-    return run_study(plan._replace(command=command), grid, keeping | {"progress": progress})
+    plan, by_problem, by_optimizer = read_plan(
+        problems, optimizers, seeds, budget, reference, alpha, shared
+    )
+    options = {"workers": workers, "journal": journal, "resume": resume, "trust": trust}
+    options["progress"] = progress
+    return run_study(plan._replace(command=command), by_problem, by_optimizer, options)
 
 
 def read_study(path: FilePath) -> Study:

@@ -1,4 +1,4 @@
-"""One number for each run, lower being better: at its end, and along its way."""
+"""One number for each run, lower being better: at its end, and after any number of evaluations."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ import moocore
 import numpy as np
 
 from metaheur.arrays import Floats
-from metaheur.comparison.cells import Cell, Key, Plan
+from metaheur.comparison.records import Plan, RunKey, RunRecord
 from metaheur.results.totals import signs_of
 
 TARGETS = 41
@@ -22,32 +22,36 @@ class Trials:
     """One problem's runs, on the seeds for which every optimizer has finished.
 
     Attributes:
-        cells: one row for each of `seeds`, and one column for each optimizer.
+        records: one row for each of `seeds`, and one column for each optimizer.
         sign: what the measure is multiplied by, so that lower is better.
         losses: the measure times `sign`; infinite for a run that failed or stayed infeasible.
     """
 
-    def __init__(self, plan: Plan, problem: str, cells: Mapping[Key, Cell]) -> None:
-        self.problem, self.terms = problem, plan.problems[problem]
+    def __init__(self, plan: Plan, problem: str, records: Mapping[RunKey, RunRecord]) -> None:
+        self.problem, self.setup = problem, plan.problems[problem]
         self.optimizers = list(plan.optimizers)
-        rows = ([cells.get(Key(problem, o, seed)) for o in self.optimizers] for seed in plan.seeds)
-        found = [[cell for cell in row if cell is not None] for row in rows]
+        rows = (
+            [records.get(RunKey(problem, o, seed)) for o in self.optimizers] for seed in plan.seeds
+        )
+        found = [[record for record in row if record is not None] for row in rows]
         whole = {
             seed: row
             for seed, row in zip(plan.seeds, found, strict=True)
             if len(row) == len(self.optimizers)
         }
-        self.seeds, self.cells = list(whole), list(whole.values())
-        self.signs = signs_of(self.terms.directions)
+        self.seeds, self.records = list(whole), list(whole.values())
+        self.signs = signs_of(self.setup.directions)
         self.several = len(self.signs) > 1
         self.measure = "hypervolume" if self.several else "value"
         self.sign = -1.0 if self.several else float(self.signs[0])
         if self.several:
             ends = [c.bests[-1] * self.signs for row in found for c in row if len(c.bests)]
             self._origin, self._unit, self._corner = self._box(ends)
-        shape = len(self.cells), len(self.optimizers)
-        self.losses = np.reshape([[self.loss(cell) for cell in row] for row in self.cells], shape)
-        violations = [[cell.violation for cell in row] for row in self.cells]
+        shape = len(self.records), len(self.optimizers)
+        self.losses = np.reshape(
+            [[self.loss(record) for record in row] for row in self.records], shape
+        )
+        violations = [[record.violation for record in row] for row in self.records]
         self._violations = np.reshape(violations, shape)
 
     @property
@@ -55,11 +59,11 @@ class Trials:
         """The point from which hypervolume is measured."""
         return np.asarray((self._origin + self._corner * self._unit) * self.signs)
 
-    def loss(self, cell: Cell) -> float:
-        """How a run ended."""
-        return float(self._losses(cell.bests[-1:])[0]) if len(cell.bests) else np.inf
+    def loss(self, record: RunRecord) -> float:
+        """The loss at the end of a run."""
+        return float(self._losses(record.bests[-1:])[0]) if len(record.bests) else np.inf
 
-    def standings(self) -> Floats:
+    def rank_values(self) -> Floats:
         """Finite `losses` for the tests: the infeasible after the rest, and the failed last."""
         losses = np.vectorize(lambda each: float(f"{each:.{_DIGITS}g}"), [float])(self.losses)
         finite = np.abs(losses) < 1e300
@@ -84,7 +88,7 @@ class Trials:
             np.interp(evaluations, steps, losses, left=np.inf)
             if self.several and len(steps)
             else np.append(np.inf, losses)[steps.searchsorted(evaluations, side="right")]
-            for steps, losses in self._ways
+            for steps, losses in self._histories
         ]
         return np.reshape(curves, (*self.losses.shape, len(evaluations)))
 
@@ -93,7 +97,9 @@ class Trials:
         ends = self.losses[np.isfinite(self.losses)]
         if not ends.size:
             return np.full(TARGETS, -np.inf)
-        starts = [way[np.isfinite(way)][0] for _, way in self._ways if np.isfinite(way).any()]
+        starts = [
+            each[np.isfinite(each)][0] for _, each in self._histories if np.isfinite(each).any()
+        ]
         best = ends.min()
         widest = max(float(np.median(starts)), ends.max()) - best
         if not 0 < widest < np.inf:
@@ -103,8 +109,10 @@ class Trials:
         return np.asarray(best + gaps)
 
     @functools.cached_property
-    def _ways(self) -> list[tuple[Floats, Floats]]:
-        return [(cell.steps, self._losses(cell.bests)) for row in self.cells for cell in row]
+    def _histories(self) -> list[tuple[Floats, Floats]]:
+        return [
+            (record.steps, self._losses(record.bests)) for row in self.records for record in row
+        ]
 
     def _losses(self, bests: Floats | tuple[Floats, ...]) -> Floats:
         values = [self._hypervolume(each) for each in bests] if self.several else bests
@@ -122,8 +130,8 @@ class Trials:
     def _box(self, fronts: list[Floats]) -> tuple[Floats, Floats, Floats]:
         """The origin and unit of each objective, and the reference point in those terms."""
         zeros, ones = np.zeros(len(self.signs)), np.ones(len(self.signs))
-        if self.terms.reference is not None:
-            return zeros, ones, self.signs * np.array(self.terms.reference)
+        if self.setup.reference is not None:
+            return zeros, ones, self.signs * np.array(self.setup.reference)
         points = np.vstack([np.empty((0, len(self.signs))), *fronts])
         points = points[np.isfinite(points).all(axis=1)]
         if not len(points):

@@ -1,4 +1,4 @@
-"""The page of a study."""
+"""The HTML report of a study."""
 
 from __future__ import annotations
 
@@ -39,7 +39,7 @@ def study_page(study: Study) -> Page:
     if len(judged) > 1:
         _pairs(page, pairs[pairs["problem"] == "all"], _OF_RUNS)
         _in_general(page, study)
-    if failed := failures(plan, study.cells):
+    if failed := failures(plan, study.records):
         page.heading("Failed runs")
         page.items(failed)
     for place, problem in enumerate(judged):
@@ -63,7 +63,7 @@ def study_page(study: Study) -> Page:
             dict.fromkeys(("median", "Q1", "Q3"), trials.digits),
         )
         _pairs(page, pairs[pairs["problem"] == problem], _OF_RUNS)
-    _reproducing(page, study)
+    _how_to_reproduce(page, study)
     return page
 
 
@@ -120,21 +120,21 @@ def _finding(trials: Trials, ranking: Ranking) -> str:
         found = f"{ranking.winner} is ahead of every other."
     elif not ranking.differences:
         found = "No two optimizers are shown to differ."
-    lines = [found, f"{ranking.trials} seeds of {trials.terms.budget:,} evaluations."]
-    if trials.terms.paired:
+    lines = [found, f"{ranking.trials} seeds of {trials.setup.budget:,} evaluations."]
+    if trials.setup.paired:
         lines.append("The seed chooses the instance, so runs are compared seed by seed.")
     if trials.several:
         point = ", ".join(spelled(float(each)) for each in trials.reference)
         share = ", as a share of the box between it and the best of each objective"
-        if trials.terms.reference:
+        if trials.setup.reference:
             share = ""
         lines.append(f"Hypervolume is measured from ({point}){share}.")
     lines.append(f"A pair differs if p (Holm) ≤ {ranking.level:.2g}.")
     return " ".join(lines)
 
 
-def _reproducing(page: Page, study: Study) -> None:
-    plan, (first, *_, last) = study.plan, study.plan.seeds * 2
+def _how_to_reproduce(page: Page, study: Study) -> None:
+    plan, first, last = study.plan, study.plan.seeds[0], study.plan.seeds[-1]
     page.heading("To reproduce it")
     if plan.command:
         page.verbatim(plan.command)

@@ -11,11 +11,11 @@ from typing import Any, TypeVar
 import attrs
 
 from metaheur import checks, registry
-from metaheur.comparison.cells import Plan, Terms
-from metaheur.comparison.grid import Grid
+from metaheur.comparison.records import Plan, ProblemSetup
 from metaheur.encodings.interface import check_encoding
 from metaheur.engine.settings import read_directions, read_problem, read_settings
 from metaheur.interfaces.functions import VectorizedFunction
+from metaheur.interfaces.optimizer import Optimizer
 from metaheur.interfaces.problem import Problem
 from metaheur.pareto import MAX_HYPERVOLUME_OBJECTIVES
 from metaheur.reports.page import versions
@@ -35,7 +35,7 @@ def read_plan(
     reference: Mapping[str, Sequence[float]] | None,
     alpha: float,
     options: Mapping[str, Any],
-) -> tuple[Plan, Grid]:
+) -> tuple[Plan, dict[str, Problem], dict[str, Optimizer]]:
     """The plan, and the objects that its labels stand for. The arguments are `compare`'s."""
     methods = _labelled("optimizer", optimizers, registry.optimizer)
     checks.integer("the number of optimizers", len(methods), 2, MAX_OPTIMIZERS)
@@ -51,16 +51,16 @@ def read_plan(
         checks.choice("problem", label, tasks)
     plan = Plan(
         {
-            label: _terms(label, problem, budgets.get(label), references.get(label), options)
+            label: _setup(label, problem, budgets.get(label), references.get(label), options)
             for label, problem in tasks.items()
         },
-        {label: _described(each) for label, each in methods.items()},
+        {label: _description(each) for label, each in methods.items()},
         _read_seeds(seeds, MAX_RUNS // (len(tasks) * len(methods))),
         checks.number("alpha", alpha, 1e-12, 0.5),
         {name: plain(value) for name, value in options.items()},
         versions("scipy", "statsmodels", "moocore", "pymoo", "deap"),
     )
-    return plan, Grid(plan, tasks, methods)
+    return plan, tasks, methods
 
 
 def _labelled(kind: str, given: Any, read: Callable[[Any], T]) -> dict[str, T]:
@@ -84,10 +84,10 @@ def _labelled(kind: str, given: Any, read: Callable[[Any], T]) -> dict[str, T]:
 def _label(kind: str, given: Any) -> str:
     if isinstance(given, VectorizedFunction):
         return str(getattr(given.journal_identity["objective"], "__name__", "function")).strip("<>")
-    return _described(given) if kind == "optimizer" else type(given).__name__
+    return _description(given) if kind == "optimizer" else type(given).__name__
 
 
-def _described(optimizer: Any) -> str:
+def _description(optimizer: Any) -> str:
     """The optimizer's class, with those of its plain options that are not the defaults."""
     kind = type(optimizer)
     options = [
@@ -99,13 +99,13 @@ def _described(optimizer: Any) -> str:
     return f"{kind.__name__}({', '.join(options)})" if options else kind.__name__
 
 
-def _terms(
+def _setup(
     label: str,
     problem: Problem,
     budget: int | None,
     reference: Sequence[float] | None,
     options: Mapping[str, Any],
-) -> Terms:
+) -> ProblemSetup:
     if budget is None and getattr(problem, "budget", None) is None:
         raise ValueError(f"give a budget (evaluations), since {label!r} has none of its own")
     given: Any = {**options, "budget": budget}
@@ -125,7 +125,7 @@ def _terms(
                 f"{len(directions)} and its reference {len(point)}"
             )
     paired = checks.flag("instance_from_seed", getattr(problem, "instance_from_seed", False))
-    return Terms(directions, settings.budget or 0, point, paired)
+    return ProblemSetup(directions, settings.budget or 0, point, paired)
 
 
 def _read_seeds(seeds: int | Iterable[int], most: int) -> tuple[int, ...]:

@@ -1,4 +1,4 @@
-"""Pictures of a study."""
+"""Plots of a study."""
 
 from __future__ import annotations
 
@@ -60,10 +60,12 @@ def convergence(axes: Axes, trials: Trials) -> list[Artist]:
 
 
 def fronts(axes: Axes, trials: Trials) -> list[Artist]:
-    middle = trials.losses.argsort(axis=0, kind="stable")[(len(trials.cells) - 1) // 2]
-    cells = [trials.cells[row][column] for column, row in enumerate(middle)]
+    middle = trials.losses.argsort(axis=0, kind="stable")[(len(trials.records) - 1) // 2]
+    records = [trials.records[row][column] for column, row in enumerate(middle)]
     none = np.empty((0, len(trials.signs)))
-    return draw_fronts(axes, [cell.bests[-1] if len(cell.bests) else none for cell in cells])
+    return draw_fronts(
+        axes, [record.bests[-1] if len(record.bests) else none for record in records]
+    )
 
 
 def targets(problems: Sequence[Trials]) -> Figure:
@@ -118,9 +120,9 @@ def critical_difference(ranking: Ranking) -> Figure:
 
 def _evaluations(problems: Sequence[Trials]) -> Floats:
     """From the first improvement of any run to the largest budget."""
-    last = max(each.terms.budget for each in problems)
-    cells = (cell for each in problems for row in each.cells for cell in row)
-    first = min((cell.steps[0] for cell in cells if len(cell.steps)), default=1)
+    last = max(each.setup.budget for each in problems)
+    records = (record for each in problems for row in each.records for record in row)
+    first = min((record.steps[0] for record in records if len(record.steps)), default=1)
     return np.unique(np.geomspace(max(first, 1), last, _POINTS).round())
 
 

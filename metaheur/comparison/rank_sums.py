@@ -19,17 +19,21 @@ from metaheur.arrays import Floats, Integers
 _MOST_ADDITIONS = 20_000_000  # For an exact p-value.
 
 
-def rank_scores(standings: Floats, paired: bool) -> Integers:
+def rank_scores(rank_values: Floats, paired: bool) -> Integers:
     """For each run, how many runs of either optimizer beat it, less how many it beats.
 
     That is its rank, centred and doubled. A paired run meets only the run with its own seed, which
     then counts once for each seed, so that every problem has the same weight.
     """
     if paired:
-        signs: Integers = np.sign(standings - standings[:, ::-1]).astype(np.int64)
-        return signs * len(standings)
-    ordered = np.sort(standings, axis=None)
-    return ordered.searchsorted(standings) + ordered.searchsorted(standings, "right") - ordered.size
+        signs: Integers = np.sign(rank_values - rank_values[:, ::-1]).astype(np.int64)
+        return signs * len(rank_values)
+    ordered = np.sort(rank_values, axis=None)
+    return (
+        ordered.searchsorted(rank_values)
+        + ordered.searchsorted(rank_values, "right")
+        - ordered.size
+    )
 
 
 def strata(scores: Integers, paired: bool) -> list[Integers]:

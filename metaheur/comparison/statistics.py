@@ -29,12 +29,12 @@ class Runs(NamedTuple):
     """One problem's runs.
 
     Attributes:
-        standings: one row for each of `seeds`.
+        rank_values: one row for each of `seeds`.
         paired: the seed chooses the problem's instance, so only runs of one seed are comparable.
     """
 
     seeds: Sequence[int]
-    standings: Floats
+    rank_values: Floats
     paired: bool = False
 
 
@@ -58,7 +58,7 @@ class Pair(NamedTuple):
 
 
 class Ranking(NamedTuple):
-    """What some trials say of the optimizers.
+    """The optimizers' mean ranks, and the test of each pair.
 
     Attributes:
         trials: the seeds or, for problems in general, the problems.
@@ -223,7 +223,7 @@ def _columns(names: Sequence[str]) -> list[list[int]]:
 
 
 def _scores(runs: Runs, both: list[int]) -> Integers:
-    return rank_sums.rank_scores(runs.standings[:, both], runs.paired)
+    return rank_sums.rank_scores(runs.rank_values[:, both], runs.paired)
 
 
 def _effect(scores: Sequence[Integers]) -> float:
@@ -232,7 +232,7 @@ def _effect(scores: Sequence[Integers]) -> float:
 
 def _meetings(runs: Runs, both: list[int]) -> tuple[int, int, int]:
     """How often a run of the first column beats, ties and loses to one of the second."""
-    first, second = runs.standings[:, both].T
+    first, second = runs.rank_values[:, both].T
     if runs.paired:
         count, wins, losses = len(first), (first < second).sum(), (second < first).sum()
     else:
@@ -245,13 +245,13 @@ def _meetings(runs: Runs, both: list[int]) -> tuple[int, int, int]:
 def _mean_ranks(runs: Runs) -> Floats:
     """The rank that each optimizer can expect, if one run of each is drawn."""
     if runs.paired:
-        return np.asarray(stats.rankdata(runs.standings, axis=1).mean(axis=0))
-    ranks = stats.rankdata(runs.standings).reshape(runs.standings.shape).mean(axis=0)
+        return np.asarray(stats.rankdata(runs.rank_values, axis=1).mean(axis=0))
+    ranks = stats.rankdata(runs.rank_values).reshape(runs.rank_values.shape).mean(axis=0)
     return np.asarray((ranks - 0.5) / len(runs.seeds) + 0.5)
 
 
 def _medians(problems: Sequence[Runs]) -> Floats:
-    return np.array([np.median(runs.standings, axis=0) for runs in problems])
+    return np.array([np.median(runs.rank_values, axis=0) for runs in problems])
 
 
 def _ranking(

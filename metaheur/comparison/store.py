@@ -11,8 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from metaheur import checks
-from metaheur.comparison.cells import Cell, Key, Plan, Terms
-from metaheur.comparison.grid import Grid
+from metaheur.comparison.records import Plan, ProblemSetup, RunKey, RunRecord
 from metaheur.engine.settings import read_directions, read_settings
 from metaheur.errors import JournalError
 from metaheur.files import FilePath
@@ -31,7 +30,7 @@ _SCHEMA = (
 class Store:
     """A study's one writer. Each run is committed whole, so it may be killed at any moment."""
 
-    def __init__(self, path: FilePath, grid: Grid) -> None:
+    def __init__(self, path: FilePath, grid: Any) -> None:
         self._name, self._grid = _named(path), grid
         self._known: dict[str, dict[str, Any]] = {}
         self._watched: set[str] = set()
@@ -44,7 +43,7 @@ class Store:
 
     def begin(
         self, plan: Plan, resume: bool, trust: frozenset[str]
-    ) -> tuple[Plan, dict[Key, Cell]]:
+    ) -> tuple[Plan, dict[RunKey, RunRecord]]:
         """Record the plan. Returns it, and those of its runs that have already succeeded."""
         self._subjects = {
             label: Subject(each, each.encoding, read_directions(each.directions), None)
@@ -52,19 +51,19 @@ class Store:
         }
         now = self._identities(plan)
         new = file.is_blank(self._connection)
-        cells: dict[Key, Cell] = {}
+        records: dict[RunKey, RunRecord] = {}
         if not new:
             with file.reading(self._name):
-                cells = {k: c for k, c in _cells(self._connection).items() if c.error is None}
+                records = {k: c for k, c in _records(self._connection).items() if c.error is None}
                 self._known = _about(self._connection, "identities")
                 if not resume:
                     raise JournalError(
-                        f"{self._name} exists, with {len(cells):,} runs; go on with it by "
+                        f"{self._name} exists, with {len(records):,} runs; go on with it by "
                         "resume=True (--resume), or name another file"
                     )
-                self._check(now, cells, trust)
-        own = {key: cells[key] for key in plan.runs() if key in cells}
-        plan = plan._replace(outside=len(cells) - len(own))
+                self._check(now, records, trust)
+        own = {key: records[key] for key in plan.runs() if key in records}
+        plan = plan._replace(outside=len(records) - len(own))
         for name, identity in now.items():
             changing = self._known.get(name, {}).get("changing", [])
             self._known[name] = identity | {"changing": changing}
@@ -76,11 +75,11 @@ class Store:
             self._put("identities", self._known)
         return plan, own
 
-    def add(self, key: Key, cell: Cell) -> None:
+    def add(self, key: RunKey, record: RunRecord) -> None:
         """Store a run. After each first use, note what running has changed in the objects."""
         with self._transaction():
             # A seed may be too large for SQLite's integers.
-            row = key.problem, key.optimizer, str(key.seed), json.dumps(to_json(cell._asdict()))
+            row = key.problem, key.optimizer, str(key.seed), json.dumps(to_json(record._asdict()))
             self._connection.execute("REPLACE INTO runs VALUES (?, ?, ?, ?)", row)
             if fresh := {_problem(key.problem), _optimizer(key.optimizer)} - self._watched:
                 self._watched |= fresh
@@ -105,11 +104,11 @@ class Store:
         return found
 
     def _check(
-        self, now: Mapping[str, Any], cells: Mapping[Key, Cell], trust: frozenset[str]
+        self, now: Mapping[str, Any], records: Mapping[RunKey, RunRecord], trust: frozenset[str]
     ) -> None:
         """Refuse if a label with stored runs now stands for something else."""
         subjects = {_problem(label): subject for label, subject in self._subjects.items()}
-        used = {_problem(k.problem) for k in cells} | {_optimizer(k.optimizer) for k in cells}
+        used = {_problem(k.problem) for k in records} | {_optimizer(k.optimizer) for k in records}
         for name in sorted(used & now.keys()):
             old, new = self._known[name], now[name]
             if found := list(changes.changes(old["terms"], new["terms"], list(new["terms"]))):
@@ -148,20 +147,20 @@ class Store:
             raise JournalError(f"cannot write {self._name}: {error}") from error
 
 
-def read(path: FilePath) -> tuple[Plan, dict[Key, Cell]]:
+def read(path: FilePath) -> tuple[Plan, dict[RunKey, RunRecord]]:
     """The latest plan, and every run that has finished, of that plan or an earlier one."""
     name = _named(path)
     resolved = Path(path).expanduser().resolve()
     with file.opened(resolved, name, file.STUDY) as connection, file.reading(name):
         connection.execute("BEGIN")
         stored = _about(connection, "plan")
-        problems = {label: Terms(**terms) for label, terms in stored["problems"].items()}
-        plan, cells = Plan(**stored | {"problems": problems}), _cells(connection)
+        problems = {label: ProblemSetup(**terms) for label, terms in stored["problems"].items()}
+        plan, records = Plan(**stored | {"problems": problems}), _records(connection)
         checks.number("alpha", plan.alpha, 0, 1)
-    return plan, cells
+    return plan, records
 
 
-def _stored(terms: Terms) -> dict[str, Any]:
+def _stored(terms: ProblemSetup) -> dict[str, Any]:
     """In format 1, `paired` is there only where it is true."""
     return {name: value for name, value in terms._asdict().items() if value is not False}
 
@@ -183,8 +182,8 @@ def _about(connection: sqlite3.Connection, name: str) -> Any:
     return from_json(json.loads(text))
 
 
-def _cells(connection: sqlite3.Connection) -> dict[Key, Cell]:
+def _records(connection: sqlite3.Connection) -> dict[RunKey, RunRecord]:
     return {
-        Key(problem, optimizer, int(seed)): Cell(**from_json(json.loads(text)))
+        RunKey(problem, optimizer, int(seed)): RunRecord(**from_json(json.loads(text)))
         for problem, optimizer, seed, text in connection.execute("SELECT * FROM runs")
     }

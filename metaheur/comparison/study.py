@@ -12,8 +12,8 @@ import pandas as pd
 
 from metaheur import checks
 from metaheur.comparison import statistics, verdict
-from metaheur.comparison.cells import Cell, Key, Plan
 from metaheur.comparison.indicators import Trials, quartiles
+from metaheur.comparison.records import Plan, RunKey, RunRecord
 from metaheur.comparison.statistics import Pair, Ranking, Runs
 from metaheur.files import FilePath, write_atomically
 from metaheur.reports.tables import STYLES, spelled, tabulated
@@ -42,9 +42,9 @@ class Study:
     problems in general, of which these are a sample, is in `friedman` and the `general` methods.
     """
 
-    def __init__(self, plan: Plan, cells: Mapping[Key, Cell]) -> None:
+    def __init__(self, plan: Plan, records: Mapping[RunKey, RunRecord]) -> None:
         self.plan, self._names = plan, list(plan.optimizers)
-        self.cells = {key: cells[key] for key in plan.runs() if key in cells}
+        self.records = {key: records[key] for key in plan.runs() if key in records}
 
     @property
     def winner(self) -> str | None:
@@ -55,18 +55,18 @@ class Study:
     def verdict(self) -> str:
         """The answer in a few sentences."""
         rankings = self._rankings, self.ranking(), self.general_ranking
-        return " ".join(verdict.verdict(self.plan, self.cells, *rankings))
+        return " ".join(verdict.verdict(self.plan, self.records, *rankings))
 
     def frame(self) -> pd.DataFrame:
         """One row for each run that has finished or failed."""
         rows = []
-        for key, cell in self.cells.items():
+        for key, record in self.records.items():
             trials = self.trials[key.problem]
-            value = -trials.loss(cell) if trials.several and len(cell.bests) else cell.value
-            own = {"value": value, "feasible": cell.violation == 0, "failed": bool(cell.error)}
-            rows.append({**key._asdict(), "measure": trials.measure, **cell._asdict(), **own})
+            value = -trials.loss(record) if trials.several and len(record.bests) else record.value
+            own = {"value": value, "feasible": record.violation == 0, "failed": bool(record.error)}
+            rows.append({**key._asdict(), "measure": trials.measure, **record._asdict(), **own})
         return pd.DataFrame(
-            rows, columns=[*Key._fields, *_COLUMNS, "stop_reason", "failed", "error", "x"]
+            rows, columns=[*RunKey._fields, *_COLUMNS, "stop_reason", "failed", "error", "x"]
         )
 
     def summary(self) -> pd.DataFrame:
@@ -79,16 +79,16 @@ class Study:
             ranking = self._rankings.get(problem)
             values = (quartiles(trials.losses) * trials.sign)[:: int(trials.sign)] + 0.0
             for column, name in enumerate(trials.optimizers):
-                cells = [row[column] for row in trials.cells]
+                records = [row[column] for row in trials.records]
                 rows.append(
-                    {"problem": problem, "optimizer": name, "runs": len(cells)}
+                    {"problem": problem, "optimizer": name, "runs": len(records)}
                     | dict(zip(("q1", "median", "q3"), values[:, column], strict=True))
                     | {
                         "mean_rank": ranking.ranks[name] if ranking else math.nan,
                         "leads": bool(ranking and name in ranking.leaders),
-                        "failed": sum(cell.error is not None for cell in cells),
-                        "infeasible": sum(cell.violation > 0 for cell in cells),
-                        "seconds": pd.Series([c.seconds for c in cells], dtype=float).mean(),
+                        "failed": sum(record.error is not None for record in records),
+                        "infeasible": sum(record.violation > 0 for record in records),
+                        "seconds": pd.Series([c.seconds for c in records], dtype=float).mean(),
                     }
                 )
         return pd.DataFrame(rows)
@@ -217,7 +217,7 @@ class Study:
 
     @functools.cached_property
     def trials(self) -> dict[str, Trials]:
-        return {name: Trials(self.plan, name, self.cells) for name in self.plan.problems}
+        return {name: Trials(self.plan, name, self.records) for name in self.plan.problems}
 
     def __repr__(self) -> str:
         return "\n\n".join([self.verdict, *self._main_tables("text")])
@@ -237,9 +237,9 @@ class Study:
     def _runs(self) -> dict[str, Runs]:
         """For each problem on which any run has succeeded."""
         return {
-            name: Runs(trials.seeds, trials.standings(), trials.terms.paired)
+            name: Runs(trials.seeds, trials.rank_values(), trials.setup.paired)
             for name, trials in self.trials.items()
-            if any(cell.error is None for row in trials.cells for cell in row)
+            if any(record.error is None for row in trials.records for record in row)
         }
 
     @functools.cached_property

@@ -1,11 +1,11 @@
-"""A study's answer in words, claiming no more than its tests show."""
+"""A study's conclusion in words. It states only what the tests show."""
 
 from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
-from metaheur.comparison.cells import Cell, Key, Plan
+from metaheur.comparison.records import Plan, RunKey, RunRecord
 from metaheur.comparison.statistics import (
     FEWEST_SEEDS_TOGETHER,
     Ranking,
@@ -19,14 +19,14 @@ _MOST_ERRORS = 30
 
 def verdict(
     plan: Plan,
-    cells: Mapping[Key, Cell],
+    records: Mapping[RunKey, RunRecord],
     rankings: Mapping[str, Ranking],
     together: Ranking,
     general: Ranking,
 ) -> list[str]:
     """The answer, and then what qualifies it. `rankings` are those of the single problems."""
     planned = len(plan.problems) * len(plan.optimizers) * len(plan.seeds)
-    failed = [key for key, cell in cells.items() if cell.error is not None]
+    failed = [key for key, record in records.items() if record.error is not None]
     if rankings:
         lines = _on_these_problems(plan, rankings, together)
     else:
@@ -36,8 +36,10 @@ def verdict(
         lines.append(in_general(general))
     if failed:
         names = _listed(list(dict.fromkeys(key.optimizer for key in failed)))
-        lines.append(f"{len(failed):,} of {len(cells):,} runs failed (of {names}), and rank last.")
-    if infeasible := [key.problem for key, cell in cells.items() if cell.violation > 0]:
+        lines.append(
+            f"{len(failed):,} of {len(records):,} runs failed (of {names}), and rank last."
+        )
+    if infeasible := [key.problem for key, record in records.items() if record.violation > 0]:
         lines.append(
             f"{len(infeasible):,} runs (on {_listed(list(dict.fromkeys(infeasible)))}) found no "
             "feasible point, and rank by their violation."
@@ -47,22 +49,22 @@ def verdict(
             f"The journal holds {plan.outside:,} more runs, of other problems, optimizers or "
             "seeds; name those too to compare them."
         )
-    if len(cells) < planned:
+    if len(records) < planned:
         lines.append(
-            f"The study is unfinished: {len(cells):,} of {planned:,} runs are done. Only seeds "
+            f"The study is unfinished: {len(records):,} of {planned:,} runs are done. Only seeds "
             "that every optimizer has finished are compared."
         )
     return lines
 
 
-def failures(plan: Plan, cells: Mapping[Key, Cell]) -> list[str]:
+def failures(plan: Plan, records: Mapping[RunKey, RunRecord]) -> list[str]:
     """A line for each kind of failure."""
     kinds: Counter[tuple[str, str]] = Counter()
     first: dict[tuple[str, str], str] = {}
-    for key, cell in cells.items():
-        if cell.error is not None:
+    for key, record in records.items():
+        if record.error is not None:
             kinds[key[:2]] += 1
-            first.setdefault(key[:2], f"Seed {key.seed}: {cell.error.splitlines()[-1][:300]}")
+            first.setdefault(key[:2], f"Seed {key.seed}: {record.error.splitlines()[-1][:300]}")
     lines = [
         f"{optimizer} on {problem}: {count} of {len(plan.seeds)} runs failed. "
         f"{first[problem, optimizer]}"
@@ -74,7 +76,7 @@ def failures(plan: Plan, cells: Mapping[Key, Cell]) -> list[str]:
 
 
 def in_general(general: Ranking) -> str:
-    """What the problems say of others like them."""
+    """The conclusion for problems in general, of which these are a sample."""
     count, problems = len(general.ranks), general.trials
     if problems < (fewest := fewest_problems(count, general.level)):
         return (

@@ -1,1 +1,1 @@
-"""Pages, tables and plots in which a user's words stay words."""
+"""HTML reports, tables and plots. Users' text is escaped."""

@@ -1,8 +1,8 @@
-"""Names and labels come from users' files. Wherever they are written, they stay text."""
+"""Escaping users' names and labels for terminals, plots, spreadsheets, LaTeX and Markdown."""
 
 import re
 
-# Both are written in the syntax that Python shares with RE2, for those who match whole columns.
+# Both are written in the syntax that Python shares with RE2, so that Arrow can match whole columns.
 FORMULA = "^(?:[\t\r]|\\s*[-+=@\uff0b\uff0d\uff1d\uff20])"
 """The start of a cell that a spreadsheet would evaluate."""
 HARMLESS = r"^ *(?:[-+/=]+|[-+]?(?:[0-9.,][0-9.,' ]*(?:[eE][-+]?[0-9]+)?%?|[iI]nf(?:inity)?)) *$"

@@ -38,7 +38,7 @@ class Page:
         self._parts: list[str] = []
 
     def answer(self, text: str) -> None:
-        """What the reader came for, set apart."""
+        """The main result, highlighted."""
         self._parts.append(f'<p class="answer">{_text(text)}</p>')
 
     def heading(self, text: str) -> None:
@@ -90,7 +90,7 @@ class Page:
         counts: Sequence[Sequence[int]],
     ) -> None:
         """Counts, each shaded by its share of its row."""
-        dense = " dense" * (len(columns) > _ROOMY_COLUMNS)
+        dense = " dense" if len(columns) > _ROOMY_COLUMNS else ""
         heads = "".join(f"<th>{_text(each)}</th>" for each in (corner, *columns))
         lines = "".join(
             f'<tr><th scope="row">{_text(name)}</th>{_shaded(own)}</tr>'
@@ -107,7 +107,7 @@ class Page:
         To be legible on a phone, a figure is one panel, at most about five inches wide.
         """
         drawn = [(figure.get_figwidth(), _figure(figure, caption)) for figure, caption in captioned]
-        large = " large" * any(width > _PANEL_INCHES for width, _ in drawn)
+        large = " large" if any(width > _PANEL_INCHES for width, _ in drawn) else ""
         self._parts.append(f'<div class="figures{large}">{"".join(f for _, f in drawn)}</div>')
 
     @contextmanager

@@ -79,7 +79,9 @@ def draw_fronts(axes: Axes, fronts: Sequence[Floats]) -> list[Artist]:
             scaled = (shown - low) / np.where(high > low, high - low, 1)
         axes.plot(scaled.T, color=f"C{index}", alpha=0.5, linewidth=0.8)
         handles += axes.plot([], [], color=f"C{index}")
-    ranges = [f"\n{a:.3g} to\n{b:.3g}" * (count <= 6) for a, b in zip(low, high, strict=True)]
+    ranges = [
+        f"\n{a:.3g} to\n{b:.3g}" if count <= 6 else "" for a, b in zip(low, high, strict=True)
+    ]
     axes.set_xticks(range(count), [f"{i}{text}" for i, text in enumerate(ranges, 1)])
     axes.set_yticks([0, 1], ["least", "most"])
     finish(axes, xlabel="objective")

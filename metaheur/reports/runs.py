@@ -1,4 +1,4 @@
-"""One run in words: for a terminal, a notebook or a page."""
+"""Describing one run, for a terminal, a notebook or a page."""
 
 from __future__ import annotations
 
@@ -34,15 +34,17 @@ def best(result: Result) -> str:
     if result.x is None:
         return "No evaluation has succeeded."
     if result.front is None:
-        return f"Best value {result.value:.6g}, at\n{_spelled(result.x)}"
+        return f"Best value {result.value:.6g}, at\n{_formatted(result.x)}"
     count = len(result.front.values)
-    rows = _spread(count)
-    lines = [f"{_spelled(result.front.values[i])} at {_spelled(result.front.x[i])}" for i in rows]
+    rows = _shown_rows(count)
+    lines = [
+        f"{_formatted(result.front.values[i])} at {_formatted(result.front.x[i])}" for i in rows
+    ]
     return "\n".join([f"{len(rows)} of the {count} best trade-offs:", *lines])
 
 
-def cautions(result: Result) -> list[str]:
-    """What must be said beside the best point."""
+def caveats(result: Result) -> list[str]:
+    """Warnings to show with the best point: infeasibility, and failed evaluations."""
     lines = []
     if result.x is not None and not result.feasible:
         lines.append(
@@ -53,8 +55,8 @@ def cautions(result: Result) -> list[str]:
     return lines
 
 
-def course(result: Result) -> list[str]:
-    """What the run spent, why it stopped, and what its optimizer had to say."""
+def summary(result: Result) -> list[str]:
+    """What the run spent, why it stopped, and its notes."""
     failed = f" ({result.failures:,} failed)" if result.failures else ""
     ending = "it goes on, or was killed"
     if result.stop_reason is not None:
@@ -66,33 +68,33 @@ def course(result: Result) -> list[str]:
 def for_notebook(result: Result) -> str:
     """The result as a fragment of HTML."""
     title, _, point = best(result).partition("\n")
-    lines = [*cautions(result), f"Seed {result.seed}: {' '.join(course(result))}"]
+    lines = [*caveats(result), f"Seed {result.seed}: {' '.join(summary(result))}"]
     said = "".join(f"<p>{escape(visible(line))}</p>" for line in lines)
     return f"<p><b>{escape(title)}</b></p><pre>{escape(visible(point))}</pre>{said}"
 
 
 def run_page(
-    title: str, result: Result, facts: Mapping[str, Any], words: str = "", command: str = ""
+    title: str, result: Result, facts: Mapping[str, Any], description: str = "", command: str = ""
 ) -> Page:
-    """The page of a run, with its problem's own `words` for the result if it has any."""
+    """The page of a run, with its problem's own `description` of the result if it has any."""
     page = Page(title)
     answer, _, point = best(result).partition("\n")
     if result.front is not None:
         answer = f"Found {len(result.front.values):,} best trade-offs between the objectives"
-    page.answer(" ".join([answer.removesuffix(", at").rstrip(".") + ".", *cautions(result)]))
-    if words:
-        page.verbatim(words)
+    page.answer(" ".join([answer.removesuffix(", at").rstrip(".") + ".", *caveats(result)]))
+    if description:
+        page.verbatim(description)
     if result.front is not None:
         _front(page, result, result.front)
     elif result.x is not None:
-        if isinstance(result.x, Mapping) and not words:
-            page.facts({str(name): _spelled(value) for name, value in result.x.items()})
-        elif not words:
+        if isinstance(result.x, Mapping) and not description:
+            page.facts({str(name): _formatted(value) for name, value in result.x.items()})
+        elif not description:
             page.verbatim(point)
         with page.folded("The best point, with every digit"):
             page.verbatim(str(plain(result.x)))
     page.heading("The search")
-    page.paragraph(" ".join(course(result)))
+    page.paragraph(" ".join(summary(result)))
     if result.x is not None and result.front is None:
         page.figures([(result.plot(), "The best so far, against evaluations.")])
     page.heading("To reproduce it")
@@ -109,13 +111,13 @@ def _front(page: Page, result: Result, front: Front) -> None:
     names = [f"objective {number + 1}" for number in range(front.values.shape[1])]
     table = pd.DataFrame(front.values, columns=names)
     table.insert(0, "number", range(1, len(table) + 1))
-    shown = _spread(len(table))
+    shown = _shown_rows(len(table))
     page.table(table.iloc[shown], 5)
     with page.folded("The points of those trade-offs, with every digit"):
         page.verbatim("\n".join(f"{i + 1}: {plain(front.x[i])}" for i in shown))
 
 
-def _spread(count: int) -> list[int]:
+def _shown_rows(count: int) -> list[int]:
     """A few rows from one end of a front to the other."""
     return sorted({round(each) for each in np.linspace(0, count - 1, _SHOWN_TRADE_OFFS)})
 
@@ -136,7 +138,7 @@ def journal_page(path: Path) -> Page | None:
         }
         listed = ", ".join(f"{name}={value}" for name, value in options.items())
         facts = {
-            "optimizer": about["optimizer"] + f"({listed})" * bool(listed),
+            "optimizer": f"{about['optimizer']}({listed})" if listed else about["optimizer"],
             "encoding": about["encoding_text"],
             "directions": ", ".join(about["directions"]),
             **{name: about.get(name) for name in ("budget", "time_limit", "batch", "metaheur")},
@@ -150,7 +152,7 @@ def journal_page(path: Path) -> Page | None:
     return page
 
 
-def _spelled(x: Any) -> str:
+def _formatted(x: Any) -> str:
     if isinstance(x, np.ndarray):
         return np.array2string(x, precision=6)
     return f"{x:.6g}" if isinstance(x, float) else str(plain(x))

@@ -1,4 +1,4 @@
-"""A DataFrame as people read it: in a terminal, a page, Markdown, LaTeX or a spreadsheet."""
+"""Formatting a DataFrame as text, HTML, Markdown, LaTeX or CSV."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 Digits: TypeAlias = int | Mapping[str, int]
 """The significant digits of every column, or of some by name."""
 
-# tabulate's name for each style, and how a cell stays text in it.
+# tabulate's name for each style, and how to escape a cell for it.
 _STYLES: dict[str, tuple[str, Callable[[str], str]]] = {
     "text": ("simple", visible),
     "html": ("unsafehtml", lambda text: escape(visible(text))),
@@ -43,7 +43,7 @@ def spelled(value: object, digits: int = 4) -> str:
 def tabulated(frame: pd.DataFrame, style: str = "text", digits: Digits = 4) -> str:
     """The frame without its index, in one of `STYLES`. CSV keeps every digit."""
     if style == "csv":
-        safe = frame.rename(columns=_guarded).map(_guarded)
+        safe = frame.rename(columns=_escaped_for_csv).map(_escaped_for_csv)
         return safe.to_csv(index=False, lineterminator="\n")
 
     from tabulate import tabulate
@@ -61,5 +61,5 @@ def tabulated(frame: pd.DataFrame, style: str = "text", digits: Digits = 4) -> s
     )
 
 
-def _guarded(cell: object) -> object:
+def _escaped_for_csv(cell: object) -> object:
     return for_spreadsheet(cell) if isinstance(cell, str) else cell

@@ -1,4 +1,4 @@
-"""What a study is made of: its plan, and a cell for each run."""
+"""A study's data: its plan, and a record of each run."""
 
 from __future__ import annotations
 
@@ -12,15 +12,15 @@ import numpy as np
 from metaheur.arrays import Floats
 
 
-class Key(NamedTuple):
-    """Which run a cell is."""
+class RunKey(NamedTuple):
+    """Identifies a run within a study."""
 
     problem: str
     optimizer: str
     seed: int
 
 
-class Terms(NamedTuple):
+class ProblemSetup(NamedTuple):
     """How one problem is run and judged."""
 
     directions: tuple[str, ...]
@@ -31,9 +31,9 @@ class Terms(NamedTuple):
 
 
 class Plan(NamedTuple):
-    """All that a study says of itself, apart from its runs."""
+    """What a study runs, and how it is judged."""
 
-    problems: Mapping[str, Terms]
+    problems: Mapping[str, ProblemSetup]
     optimizers: Mapping[str, str]
     """Each label, with the optimizer's class and options."""
     seeds: tuple[int, ...]
@@ -45,13 +45,13 @@ class Plan(NamedTuple):
     outside: int = 0
     """How many runs of earlier plans its journal also holds."""
 
-    def runs(self) -> list[Key]:
+    def runs(self) -> list[RunKey]:
         """Every run, seed by seed, so that a study that is cut short is still a fair one."""
         triples = itertools.product(self.seeds, self.problems, self.optimizers)
-        return [Key(problem, optimizer, seed) for seed, problem, optimizer in triples]
+        return [RunKey(problem, optimizer, seed) for seed, problem, optimizer in triples]
 
 
-class Cell(NamedTuple):
+class RunRecord(NamedTuple):
     """One run. If it has an `error`, it failed, and has no result."""
 
     error: str | None = None

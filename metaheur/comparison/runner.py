@@ -1,4 +1,4 @@
-"""A study as a problem whose candidates are its runs, so that any pool of workers can take them."""
+"""Making one run of a study. Workers import this, so it loads neither pandas nor SciPy."""
 
 from __future__ import annotations
 
@@ -8,14 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from metaheur.arrays import Floats, Integers
-from metaheur.comparison.cells import Cell, Key, Plan
-from metaheur.encodings import Integer
+from metaheur.arrays import Floats
+from metaheur.comparison.records import Plan, RunKey, RunRecord
 from metaheur.engine.optimize import optimize
 from metaheur.errors import EvaluationError
 from metaheur.interfaces.attempt import traceback_of
 from metaheur.interfaces.optimizer import Optimizer
-from metaheur.interfaces.problem import Context, Direction, Evaluation, Problem
+from metaheur.interfaces.problem import Problem
 from metaheur.journal.data import NotDataError, to_json
 from metaheur.reports.terminal import plain
 from metaheur.results.result import Result
@@ -23,29 +22,30 @@ from metaheur.results.result import Result
 _FRONT_STEP = 1.4  # A front is kept whenever the evaluations have grown by this factor.
 
 
-class Grid:
-    """Each candidate is the place of a run in `Plan.runs`, and its artifact is that run's cell.
+class Runner:
+    """Makes a run, given its number in `Plan.runs`. Each worker has a copy.
 
     Attributes:
         abandoned: ends the runs that threads are making. None unless there are threads.
     """
-
-    directions = (Direction.MINIMIZE,)
 
     def __init__(
         self, plan: Plan, problems: Mapping[str, Problem], optimizers: Mapping[str, Optimizer]
     ) -> None:
         self.problems, self.optimizers = problems, optimizers
         self._plan, self._runs = plan, plan.runs()
-        self.encoding = Integer(0, len(self._runs) - 1)
         self.abandoned: bool | None = None
 
-    def evaluate(self, candidates: Integers, context: Context) -> Evaluation:
-        cells = [self._cell(self._runs[place]) for place in candidates]
-        return Evaluation(np.zeros(len(cells)), artifacts=cells)
+    def __call__(self, number: int) -> RunRecord:
+        try:
+            return self._run(self._runs[number])
+        except KeyboardInterrupt:
+            raise
+        except SystemExit as error:  # It fails one run, as any other error does.
+            return RunRecord(traceback_of(error))
 
-    def _cell(self, key: Key) -> Cell:
-        terms = self._plan.problems[key.problem]
+    def _run(self, key: RunKey) -> RunRecord:
+        setup = self._plan.problems[key.problem]
         fronts: dict[int, Floats] = {}
 
         def watch(result: Result) -> bool:
@@ -54,12 +54,12 @@ class Grid:
                 fronts[result.evaluations] = result.front.values
             return bool(self.abandoned)
 
-        watched = len(terms.directions) > 1 or self.abandoned is not None
+        watched = len(setup.directions) > 1 or self.abandoned is not None
         try:
             result = optimize(
                 self.problems[key.problem],
                 self.optimizers[key.optimizer],
-                budget=terms.budget,
+                budget=setup.budget,
                 seed=key.seed,
                 callback=watch if watched else None,
                 **self._plan.options,
@@ -67,7 +67,7 @@ class Grid:
         except EvaluationError as error:
             so_far = error.result
             cause = traceback_of(error.__cause__) if error.__cause__ else str(error)
-            return Cell(cause, so_far.evaluations, so_far.failures, so_far.seconds)
+            return RunRecord(cause, so_far.evaluations, so_far.failures, so_far.seconds)
 
         if result.front is None:
             improved = {
@@ -78,7 +78,7 @@ class Grid:
             if result.feasible:
                 fronts[result.evaluations] = result.front.values
             steps, bests, value = list(fronts), tuple(fronts.values()), math.nan  # type: ignore[assignment]
-        return Cell(
+        return RunRecord(
             None,
             result.evaluations,
             result.failures,
