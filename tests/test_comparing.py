@@ -233,20 +233,22 @@ class Counted:
         self.rows += len(points)
         if self.stop_at is not None and self.rows > self.stop_at:
             raise KeyboardInterrupt
+        self.finished = self.rows
         return mh.Evaluation(bowl(points + self.shift))
 
 
 def test_an_interrupted_study_is_carried_stored_and_resumed_without_repeating_a_run(tmp_path):
     kept = {"journal": tmp_path / "study.db", "resume": True}
     with pytest.raises(mh.Interrupted) as caught:
-        mh.compare([Counted(stop_at=160)], ["ga", "de"], seeds=3, **kept)
+        mh.compare([stopped := Counted(stop_at=160)], ["ga", "de"], seeds=3, **kept)
     assert "3 of 6 runs" in caught.value.result.verdict
     assert caught.value.result.summary()["runs"].tolist() == [1, 1]
     pd.testing.assert_frame_equal(
         results(mh.read_study(kept["journal"])), results(caught.value.result)
     )
     grown = mh.compare([counted := Counted()], ["ga", "de", "pso"], seeds=4, **kept)
-    assert counted.rows == 50 * (12 - 3)
+    # The fourth run goes on from its journal. One row checks that, and one the stored runs.
+    assert counted.rows == 50 * 12 - stopped.finished + 2
     whole = mh.compare([Counted()], ["ga", "de", "pso"], seeds=4)
     pd.testing.assert_frame_equal(results(grown), results(whole))
     assert mh.read_study(kept["journal"]).table("pairs") == whole.table("pairs")
@@ -300,12 +302,9 @@ def test_a_killed_study_resumes_and_an_edited_optimizer_is_noticed(tmp_path):
     assert run(script).returncode == -signal.SIGKILL
     (tmp_path / "kill").unlink()
     assert run(script).returncode == 0
-    assert (tmp_path / "calls").stat().st_size == 3 * 20
+    assert (tmp_path / "calls").stat().st_size == 6 * 20 - 70 + 2  # And two checks.
     edited = run(script.replace("sample(10", "sample(5"))
-    assert (
-        "code has changed since the study 's.db' was written for the optimizer 'Mine'"
-        in edited.stderr
-    )
+    assert "code has changed since the study 's.db' (for the optimizer 'Mine')" in edited.stderr
 
 
 def test_a_study_of_format_1_opens_whole():

@@ -87,7 +87,7 @@ def _show(arguments: Namespace, problem: Problem, result: Result) -> None:
     text, facts = report
     if arguments.json:
         names = "x value feasible violation evaluations failures stop_reason seed seconds".split()  # noqa: SIM905
-        names += ["first_error", "notes"]
+        names += ["standard_error", "first_error", "notes"]
         front = result.front and {"x": result.front.x, "values": result.front.values}
         history = [each._asdict() for each in result.history]
         say_json(

@@ -15,7 +15,7 @@ from metaheur.comparison.records import Plan, ProblemSetup
 from metaheur.encodings.interface import check_encoding
 from metaheur.engine.settings import read_directions, read_problem, read_settings
 from metaheur.interfaces.functions import VectorizedFunction
-from metaheur.interfaces.optimizer import Optimizer
+from metaheur.interfaces.optimizer import AnyOptimizer
 from metaheur.interfaces.problem import Problem
 from metaheur.pareto import MAX_HYPERVOLUME_OBJECTIVES
 from metaheur.reports.page import versions
@@ -35,7 +35,7 @@ def read_plan(
     reference: Mapping[str, Sequence[float]] | None,
     alpha: float,
     options: Mapping[str, Any],
-) -> tuple[Plan, dict[str, Problem], dict[str, Optimizer]]:
+) -> tuple[Plan, Mapping[str, Problem], Mapping[str, AnyOptimizer]]:
     """The plan, and the objects that its labels stand for. The arguments are `compare`'s."""
     methods = _labelled("optimizer", optimizers, registry.optimizer)
     checks.integer("the number of optimizers", len(methods), 2, MAX_OPTIMIZERS)
@@ -83,7 +83,7 @@ def _labelled(kind: str, given: Any, read: Callable[[Any], T]) -> dict[str, T]:
 
 def _label(kind: str, given: Any) -> str:
     if isinstance(given, VectorizedFunction):
-        return str(getattr(given.journal_identity["objective"], "__name__", "function")).strip("<>")
+        return str(getattr(given.functions["the objective"], "__name__", "function")).strip("<>")
     return _description(given) if kind == "optimizer" else type(given).__name__
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import itertools
 import math
 from collections.abc import Mapping
@@ -50,6 +51,11 @@ class Plan(NamedTuple):
         triples = itertools.product(self.seeds, self.problems, self.optimizers)
         return [RunKey(problem, optimizer, seed) for seed, problem, optimizer in triples]
 
+    def journal_name(self, key: RunKey) -> str:
+        """The file name of a run's own journal. It is a digest, since labels are any text."""
+        run = ascii((*key, self.problems[key.problem].budget)).encode()
+        return f"{hashlib.blake2b(run, digest_size=12).hexdigest()}.journal"
+
 
 class RunRecord(NamedTuple):
     """One run. If it has an `error`, it failed, and has no result."""
@@ -66,4 +72,6 @@ class RunRecord(NamedTuple):
     bests: Floats | tuple[Floats, ...] = ()
     """Values or, with several objectives, fronts."""
     value: float = math.nan
-    """With one objective, the best, whether or not it is feasible."""
+    """With one objective, the best, whether or not it is feasible. Under noise, an estimate."""
+    standard_error: float = math.nan
+    """That estimate's."""

@@ -29,13 +29,17 @@ TABLE_FILES = {"runs.csv": ("frame", "csv")} | {
     for name in ("overview", *RESULT_TABLES)
     for style, suffix in _SUFFIXES.items()
 }
-_COLUMNS = "measure", "value", "feasible", "violation", "evaluations", "failures", "seconds"
+_COLUMNS = (
+    *("measure", "value", "feasible", "violation", "evaluations", "failures", "seconds"),
+    *("stop_reason", "failed", "error", "x", "standard_error"),
+)
 
 
 class Study:
     """Optimizers by problems by seeds. Printing it gives the answer and the main tables.
 
     A run's value is its best objective value or, with several objectives, its front's hypervolume.
+    Under noise it is `Result.value`, an unbiased estimate, and not the luckiest draw.
     Runs that stay infeasible rank behind the others, and runs that fail rank last.
 
     Where a method takes a `problem`, leaving it out means all of them together. What holds for
@@ -65,9 +69,7 @@ class Study:
             value = -trials.loss(record) if trials.several and len(record.bests) else record.value
             own = {"value": value, "feasible": record.violation == 0, "failed": bool(record.error)}
             rows.append({**key._asdict(), "measure": trials.measure, **record._asdict(), **own})
-        return pd.DataFrame(
-            rows, columns=[*RunKey._fields, *_COLUMNS, "stop_reason", "failed", "error", "x"]
-        )
+        return pd.DataFrame(rows, columns=[*RunKey._fields, *_COLUMNS])
 
     def summary(self) -> pd.DataFrame:
         """One row for each problem and optimizer: quartiles, mean rank and failures.

@@ -34,7 +34,10 @@ def best(result: Result) -> str:
     if result.x is None:
         return "No evaluation has succeeded."
     if result.front is None:
-        return f"Best value {result.value:.6g}, at\n{_formatted(result.x)}"
+        value = f"{result.value:.6g}"
+        if result.standard_error is not None:
+            value += f" (standard error {result.standard_error:.2g})"
+        return f"Best value {value}, at\n{_formatted(result.x)}"
     count = len(result.front.values)
     rows = _shown_rows(count)
     lines = [
@@ -124,9 +127,10 @@ def _shown_rows(count: int) -> list[int]:
 
 def journal_page(path: Path) -> Page | None:
     """The page of a run's journal."""
-    from metaheur.journal.file import RUN, reading
+    from metaheur.journal.sqlite import reading
+    from metaheur.journal.stored import is_journal
 
-    if not RUN.marks(path):
+    if not is_journal(path):
         return None
     journal = read_journal(path)
     with reading(f"the journal {str(path)!r}"):

@@ -53,7 +53,7 @@ class DaskPool(Pool):
     def __init__(
         self, problem: Problem, client: Any, timeout: float | None, batch: int, hurried: bool
     ) -> None:
-        super().__init__(0)
+        super().__init__(problem, 0)
         self._client, self._batch, self._hurried = client, batch, hurried
         self._name = f"metaheur-{uuid.uuid4().hex}"
         self._seconds: deque[float] = deque(maxlen=_TIMED_JOBS)

@@ -33,7 +33,7 @@ class ExecutorPool(Pool):
         timeout: float | None,
         batch: int,
     ) -> None:
-        super().__init__(workers or 1)
+        super().__init__(problem, workers or 1)
         self._capacity = workers or max(batch, cores())
         self._executor, self._timeout = executor, timeout
         self._run, self._packed = uuid.uuid4().hex, messages.pack_problem(problem)

@@ -41,7 +41,8 @@ class ProcessPool(Pool):
     """Processes of the run's own, with a thread to wait for each."""
 
     def __init__(self, problem: Problem, workers: int, timeout: float | None) -> None:
-        super().__init__(workers)
+        super().__init__(problem, workers)
+        del self._problem  # A pool that is kept must not keep its table alive.
         packed = messages.pack_problem(problem)
         self._processes = ProcessSet(packed, timeout, threads_for_each(workers))
         self._threads = ThreadPoolExecutor(workers, "metaheur")
@@ -65,8 +66,8 @@ class ThreadPool(Pool):
     """The user's threads, which share the problem itself."""
 
     def __init__(self, problem: Problem, executor: ThreadPoolExecutor, workers: int) -> None:
-        super().__init__(workers)
-        self._problem, self._executor = problem, executor
+        super().__init__(problem, workers)
+        self._executor = executor
         self._limit = thread_limit(threads_for_each(workers))
         # Some libraries have one limit for the process, which one thread must set and restore.
         # Others have one for each thread.

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from abc import ABC, abstractmethod
 from concurrent.futures import Future
 from typing import Any
 
@@ -21,8 +20,8 @@ class EvaluationTimeoutError(TimeoutError, WorkerError):
     """An evaluation outlasted the run's `timeout`."""
 
 
-class Pool(ABC):
-    """Workers that evaluate one problem.
+class Pool:
+    """Evaluates one problem. This class does so in the calling thread, and subclasses on workers.
 
     Attributes:
         shares_crashes: whether an evaluation that kills its worker can take others with it.
@@ -30,8 +29,8 @@ class Pool(ABC):
 
     shares_crashes = False
 
-    def __init__(self, workers: int) -> None:
-        self._workers = workers
+    def __init__(self, problem: Problem, workers: int = 1) -> None:
+        self._problem, self._workers = problem, workers
 
     def workers(self) -> int:
         """How many jobs are known to be able to run at once."""
@@ -41,9 +40,11 @@ class Pool(ABC):
         """How many jobs to have under way. It is at least 1."""
         return self._workers
 
-    @abstractmethod
     def submit(self, context: Context) -> Future[Any]:
         """Start evaluating the context's genomes."""
+        future: Future[Outcome] = Future()
+        future.set_result(attempt(self._problem, context))
+        return future
 
     def outcome(self, future: Future[Any]) -> Outcome | None:
         """What a finished job gave, or None if it never began and must be submitted again.
@@ -53,21 +54,8 @@ class Pool(ABC):
         outcome: Outcome = future.result()
         return outcome
 
-    def check(self) -> None:  # noqa: B027
+    def check(self) -> None:
         """Called now and then while no job finishes. Raises `WorkerError` if none ever can."""
 
-    def close(self) -> None:  # noqa: B027
+    def close(self) -> None:
         """End every process that the pool has started."""
-
-
-class SerialPool(Pool):
-    """Evaluates in the calling thread, as each job is submitted."""
-
-    def __init__(self, problem: Problem) -> None:
-        super().__init__(1)
-        self._problem = problem
-
-    def submit(self, context: Context) -> Future[Any]:
-        future: Future[Outcome] = Future()
-        future.set_result(attempt(self._problem, context))
-        return future
