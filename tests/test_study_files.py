@@ -145,6 +145,7 @@ def test_a_new_docstring_is_accepted_and_new_code_is_not(journal):
     assert len(study_of(documented, journal, seeds=3).frame()) == 6
     with pytest.raises(mh.JournalError, match="code has changed"):
         study_of(lambda x: min(sphere(x), 1e9), journal)
+    study_of(lambda x: min(sphere(x), 1e9), journal, trust="code")
 
 
 def test_workers_with_another_disk_still_store_runs_and_a_check(journal, monkeypatch):

@@ -14,7 +14,7 @@ from metaheur.comparison.records import Plan, RunKey, RunRecord
 from metaheur.encodings import Binary
 from metaheur.encodings.interface import candidates
 from metaheur.engine.settings import read_directions, read_settings
-from metaheur.errors import JournalError
+from metaheur.errors import JournalError, WorkerError
 from metaheur.interfaces.optimizer import AnyOptimizer
 from metaheur.interfaces.problem import Context, Problem
 from metaheur.interfaces.returns import BadReturnError, read_table
@@ -98,7 +98,7 @@ class StudyIdentity:
         self.about = {name: each.about for name, each in self._identities.items()}
 
     def check_declared(
-        self, stored: Mapping[str, Any], runs: Iterable[RunKey], file: str, trust: bool
+        self, stored: Mapping[str, Any], runs: Iterable[RunKey], file: str, trust: str | None
     ) -> None:
         """Refuse if a label of these runs has other options or, unless trusted, code or data."""
         names = {n for k in runs for n in (problem_name(k.problem), optimizer_name(k.optimizer))}
@@ -110,8 +110,7 @@ class StudyIdentity:
                     f"{file} holds other runs of {name}: {listed(found)}. Resume it as it was "
                     "begun, or name another file"
                 )
-            if not trust:
-                identity.check_unchanged(old, f"{file} (for {name})")
+            identity.check_unchanged(old, f"{file} (for {name})", trust)
 
     def check_samples(self, samples: Mapping[str, Sample], file: str, workers: Any) -> None:
         """Refuse if a problem's sample scores otherwise now, on the workers that will make runs."""
@@ -121,17 +120,16 @@ class StudyIdentity:
             for label, sample in samples.items()
         ]
         calls = NumberedCalls(lambda number: _check_sample(*checks[number]), len(checks))
-        with (
-            closing(open_pool(calls, workers)) as pool,
-            closing(completed_calls(pool, range(len(checks)))) as finished,
-        ):
-            for number, _, outcome in finished:
-                if isinstance(outcome.error, JournalError):
-                    raise outcome.error
-                if outcome.error is not None:
-                    raise JournalError(
-                        f"{checks[number][-1]} cannot be checked: {describe_error(outcome.error)}"
-                    ) from outcome.error
+        try:
+            with (
+                closing(open_pool(calls, workers)) as pool,
+                closing(completed_calls(pool, range(len(checks)))) as finished,
+            ):
+                for _, _, outcome in finished:
+                    if outcome.error is not None:
+                        raise outcome.error
+        except WorkerError as error:
+            raise JournalError(f"the objectives of {file} cannot be checked: {error}") from error
 
     def is_noisy(self, label: str) -> bool:
         return bool(getattr(self._problems[label], "noisy", False))

@@ -40,7 +40,7 @@ class Runner:
         plan: Plan,
         problems: Mapping[str, Problem],
         optimizers: Mapping[str, AnyOptimizer],
-        trust: bool,
+        trust: str | None,
     ) -> None:
         self._problems, self._optimizers, self._trust = problems, optimizers, trust
         self._plan, self._runs = plan, plan.runs()

@@ -79,9 +79,10 @@ class Store:
     ) -> tuple[Plan, dict[RunKey, RunRecord]]:
         """Check and record the plan. Returns it, and those of its runs that have succeeded."""
         self._plan, identities, records = plan, {}, {}
-        # Unless the study is resumed, these are left from a file that has been deleted.
         journals = {each.name for each in self.folder.glob("*.journal")}
-        if not sqlite.is_blank(self._connection):
+        if sqlite.is_blank(self._connection):
+            stale = journals  # They are left from a study that has been deleted.
+        else:
             stored = _read(self._connection, self._name)
             identities, self._checksum = stored.identities, stored.checksum
             records = {key: each for key, each in stored.records.items() if each.error is None}
@@ -90,19 +91,19 @@ class Store:
                     f"{self._name} exists, with {len(records):,} runs; go on with it by "
                     "resume=True (--resume), or name another file"
                 )
-            begun = (key for key in plan.runs() if journals and plan.journal_name(key) in journals)
+            begun = [key for key in plan.runs() if journals and plan.journal_name(key) in journals]
             self.under_way = {key for key in begun if key not in records}
             used = [*records, *self.under_way]
             with sqlite.reading(self._name):
                 identity.check_declared(identities, used, self._name, settings.trust)
             self._check_samples(stored, records, identity, settings)
             # A kill may have come between storing a run and removing its journal.
-            journals = {plan.journal_name(k) for k in plan.runs() if journals and k in records}
+            stale = {plan.journal_name(key) for key in begun if key in records}
         own = {key: records[key] for key in plan.runs() if key in records}
         plan = plan._replace(outside=len(records) - len(own))
         with self._transaction():
             self.folder.mkdir(exist_ok=True)
-            for name in journals:
+            for name in stale:
                 self._remove_journal(name)
             for statement in _SCHEMA:
                 self._connection.execute(statement)

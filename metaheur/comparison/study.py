@@ -6,6 +6,7 @@ import functools
 import math
 from collections.abc import Mapping
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
@@ -186,9 +187,7 @@ class Study:
 
     def report(self, path: FilePath) -> None:
         """Write one HTML page, which needs no other file."""
-        from metaheur.comparison.page import study_page
-
-        study_page(self).save(path)
+        resolve_name("metaheur.comparison.page:study_page")(self).save(path)
 
     def export(self, folder: FilePath) -> None:
         """Write each table as CSV, Markdown and LaTeX, and each plot as PDF."""
