@@ -21,7 +21,7 @@ def compare(
     workers: Any = None,
     journal: FilePath | None = None,
     resume: bool = False,
-    trust: str | Sequence[str] | None = None,
+    trust: bool | str | Sequence[str] | None = None,
     progress: bool = False,
     on_error: Literal["raise", "skip"] | int = "raise",
     timeout: float | None = None,
@@ -44,7 +44,8 @@ def compare(
         alpha: the level of the tests.
         workers: where whole runs are made at once: a number of processes (-1 for every core), an
             `Executor` or a Dask `Client`. The results do not depend on it.
-        journal: a file in which to store each run as it finishes.
+        journal: a file in which to store each run as it finishes. Runs under way store their
+            evaluations in a folder beside it.
         resume: make only the runs that the journal lacks or holds as failed. There may be other
             seeds, optimizers and problems than before.
         trust: as for `optimize`, and covering the optimizers' code too.
@@ -63,9 +64,12 @@ def compare(
     from metaheur.comparison.running import run_study
 
     shared = {"on_error": on_error, "timeout": timeout, "batch": batch, "cache": cache}
-    plan, grid = read_plan(problems, optimizers, seeds, budget, reference, alpha, shared)
-    keeping = {"workers": workers, "journal": journal, "resume": resume, "trust": trust}
-    return run_study(plan._replace(command=command), grid, keeping | {"progress": progress})
+    plan, by_problem, by_optimizer = read_plan(
+        problems, optimizers, seeds, budget, reference, alpha, shared
+    )
+    options = {"workers": workers, "journal": journal, "resume": resume, "trust": trust}
+    options["progress"] = progress
+    return run_study(plan._replace(command=command), by_problem, by_optimizer, options)
 
 
 def read_study(path: FilePath) -> Study:

@@ -1,4 +1,4 @@
-"""The Pool interface, and the pool that is this thread alone."""
+"""The Pool interface, and the pool that has no workers."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ class EvaluationTimeoutError(TimeoutError, WorkerError):
 
 
 class Pool:
-    """Makes attempts at one problem. This one makes each at once, and others override it.
+    """Evaluates one problem. This class does so in the calling thread, and subclasses on workers.
 
     Attributes:
         shares_crashes: whether an evaluation that kills its worker can take others with it.
@@ -33,26 +33,29 @@ class Pool:
         self._problem, self._workers = problem, workers
 
     def workers(self) -> int:
-        """How many attempts are known to be able to run at once."""
+        """How many jobs are known to be able to run at once."""
         return self._workers
 
     def capacity(self) -> int:
-        """How many attempts to have under way."""
+        """How many jobs to have under way. It is at least 1."""
         return self._workers
 
     def submit(self, context: Context) -> Future[Any]:
-        """Begin an attempt."""
+        """Start evaluating the context's genomes."""
         future: Future[Outcome] = Future()
         future.set_result(attempt(self._problem, context))
         return future
 
     def outcome(self, future: Future[Any]) -> Outcome | None:
-        """What a finished attempt gave, or None if it never began and must be submitted again.
+        """What a finished job gave, or None if it never began and must be submitted again.
 
         It raises only for a fault of the pool's own, for which no candidate is to blame.
         """
         outcome: Outcome = future.result()
         return outcome
+
+    def check(self) -> None:
+        """Called now and then while no job finishes. Raises `WorkerError` if none ever can."""
 
     def close(self) -> None:
         """End every process that the pool has started."""

@@ -1,7 +1,8 @@
-"""What a study is made of: its plan, and a cell for each run."""
+"""A study's data: its plan, and a record of each run."""
 
 from __future__ import annotations
 
+import hashlib
 import itertools
 import math
 from collections.abc import Mapping
@@ -12,15 +13,15 @@ import numpy as np
 from metaheur.arrays import Floats
 
 
-class Key(NamedTuple):
-    """Which run a cell is."""
+class RunKey(NamedTuple):
+    """Identifies a run within a study."""
 
     problem: str
     optimizer: str
     seed: int
 
 
-class Terms(NamedTuple):
+class ProblemSetup(NamedTuple):
     """How one problem is run and judged."""
 
     directions: tuple[str, ...]
@@ -31,9 +32,9 @@ class Terms(NamedTuple):
 
 
 class Plan(NamedTuple):
-    """All that a study says of itself, apart from its runs."""
+    """What a study runs, and how it is judged."""
 
-    problems: Mapping[str, Terms]
+    problems: Mapping[str, ProblemSetup]
     optimizers: Mapping[str, str]
     """Each label, with the optimizer's class and options."""
     seeds: tuple[int, ...]
@@ -45,13 +46,18 @@ class Plan(NamedTuple):
     outside: int = 0
     """How many runs of earlier plans its journal also holds."""
 
-    def runs(self) -> list[Key]:
+    def runs(self) -> list[RunKey]:
         """Every run, seed by seed, so that a study that is cut short is still a fair one."""
         triples = itertools.product(self.seeds, self.problems, self.optimizers)
-        return [Key(problem, optimizer, seed) for seed, problem, optimizer in triples]
+        return [RunKey(problem, optimizer, seed) for seed, problem, optimizer in triples]
+
+    def journal_name(self, key: RunKey) -> str:
+        """The file name of a run's own journal. It is a digest, since labels are any text."""
+        run = ascii((*key, self.problems[key.problem].budget)).encode()
+        return f"{hashlib.blake2b(run, digest_size=12).hexdigest()}.journal"
 
 
-class Cell(NamedTuple):
+class RunRecord(NamedTuple):
     """One run. If it has an `error`, it failed, and has no result."""
 
     error: str | None = None
@@ -66,4 +72,6 @@ class Cell(NamedTuple):
     bests: Floats | tuple[Floats, ...] = ()
     """Values or, with several objectives, fronts."""
     value: float = math.nan
-    """With one objective, the best, whether or not it is feasible."""
+    """With one objective, the best, whether or not it is feasible. Under noise, an estimate."""
+    standard_error: float = math.nan
+    """That estimate's."""
