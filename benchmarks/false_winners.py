@@ -8,7 +8,7 @@ import sys
 
 import numpy as np
 
-from metaheur.comparison.cells import Cell, Key, Plan, Terms
+from metaheur.comparison.records import Plan, ProblemSetup, RunKey, RunRecord
 from metaheur.comparison.study import Study
 
 # Optimizers, problems and seeds. The last two have too few seeds for any one problem.
@@ -25,21 +25,21 @@ def equal_study(kind, optimizers, problems, seeds, rng):
     elif kind == "paired":
         values += 10 * rng.normal(size=(problems, 1, seeds))
     fates = rng.random(values.shape) if kind == "failures" else np.ones(values.shape)
-    terms = Terms(("minimize",), 1, None, paired=kind == "paired")
+    terms = ProblemSetup(("minimize",), 1, None, paired=kind == "paired")
     labels = [f"p{each}" for each in range(problems)], [f"o{each}" for each in range(optimizers)]
     plan = Plan(
         dict.fromkeys(labels[0], terms), dict.fromkeys(labels[1]), range(seeds), 0.05, {}, {}
     )
-    keys = itertools.starmap(Key, itertools.product(*labels, plan.seeds))
+    keys = itertools.starmap(RunKey, itertools.product(*labels, plan.seeds))
     return Study(plan, dict(zip(keys, map(cell, values.flat, fates.flat), strict=True)))
 
 
 def cell(value, fate):
     if fate < 0.2:
-        return Cell("failed")
+        return RunRecord("failed")
     if fate < 0.5:
-        return Cell(violation=fate, value=value)
-    return Cell(violation=0.0, steps=np.ones(1), bests=np.array([value]), value=value)
+        return RunRecord(violation=fate, value=value)
+    return RunRecord(violation=0.0, steps=np.ones(1), bests=np.array([value]), value=value)
 
 
 def claims(study):
@@ -52,7 +52,7 @@ def claims(study):
 
 
 def judged(study, problem):
-    return any(each.error is None for row in study.trials[problem].cells for each in row)
+    return any(each.error is None for row in study.trials[problem].records for each in row)
 
 
 def main(studies=1000):

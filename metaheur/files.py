@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TypeAlias
 
-from metaheur.workers.signals import catching_signals
+from metaheur.signals import catching_signals
 
 FilePath: TypeAlias = str | os.PathLike[str]
 

@@ -3,15 +3,14 @@
 import re
 import shlex
 from importlib.metadata import distribution
-from pathlib import Path
 
 import pytest
 from matplotlib import pyplot
 
 import metaheur as mh
+from folders import ROOT
 from metaheur.cli import main
 
-ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 

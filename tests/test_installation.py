@@ -4,12 +4,12 @@ import os
 import subprocess
 import sys
 import tomllib
-from pathlib import Path
 
+from folders import ROOT
 from metaheur import checks
 from metaheur.cli import main
 
-PROJECT = tomllib.loads((Path(__file__).parent.parent / "pyproject.toml").read_text("utf-8"))
+PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))
 KERNEL = """
 from metaheur_problems.compiling import kernel
 

@@ -78,7 +78,10 @@ def testing(size):
             stats.friedmanchisquare(*table.T)
             scikit_posthocs.posthoc_wilcoxon(table.T, p_adjust="holm")
 
-    return {OURS: lambda: type(study)(study.plan, study.cells).pairs(), "scikit-posthocs": by_hand}
+    return {
+        OURS: lambda: type(study)(study.plan, study.records).pairs(),
+        "scikit-posthocs": by_hand,
+    }
 
 
 def reading(use):

@@ -14,7 +14,7 @@ from metaheur.reports import runs
 from metaheur.reports.page import check_page_path, versions
 from metaheur.reports.terminal import say, say_json
 from metaheur.results.result import Result
-from metaheur.workers.signals import catching_signals
+from metaheur.signals import catching_signals
 
 
 class RunCommand:

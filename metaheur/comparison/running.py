@@ -19,9 +19,9 @@ from metaheur.interfaces.attempt import inside_run, traceback_of
 from metaheur.interfaces.optimizer import AnyOptimizer
 from metaheur.interfaces.problem import Problem
 from metaheur.progress import Bar
+from metaheur.signals import catching_signals, ended
 from metaheur.workers.calls import NumberedCalls, completed_calls
 from metaheur.workers.choice import open_pool
-from metaheur.workers.signals import catching_signals, ended
 
 
 def run_study(

@@ -25,9 +25,6 @@ class Encoding(Protocol):
     for each row: `metaheur.arrays.column` shapes either to broadcast.
     """
 
-    permutes = False
-    """Whether each genome is an ordering of 0 to n - 1."""
-
     @abstractmethod
     def sample(self, n: int, rng: Generator) -> Genomes:
         """`n` random genomes."""

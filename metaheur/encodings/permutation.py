@@ -28,6 +28,10 @@ class Permutation(Encoding):
     """An ordering of `range(size)`. The objective receives an array of ints."""
 
     permutes = True
+    """Tells operators that each genome is an ordering.
+
+    :meta private:
+    """
 
     def __init__(self, size: int) -> None:
         self.size = checks.integer("the size of Permutation", size, 1, MAX_GENES)

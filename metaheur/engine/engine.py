@@ -39,7 +39,7 @@ from metaheur.results.rows import (
 )
 from metaheur.results.totals import Estimate, RunTotals
 from metaheur.scores import Population, Scores
-from metaheur.workers.signals import ended
+from metaheur.signals import ended
 
 if TYPE_CHECKING:
     from metaheur.journal.writer import JournalWriter

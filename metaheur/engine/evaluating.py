@@ -25,7 +25,7 @@ from metaheur.interfaces.returns import BadReturnError
 from metaheur.journal.events import Call
 from metaheur.results.rows import AskedRows, EvaluatedRows
 from metaheur.scores import Scores
-from metaheur.workers.signals import swallowed
+from metaheur.signals import swallowed
 
 if TYPE_CHECKING:
     from metaheur.workers.pool import Pool

@@ -22,7 +22,7 @@ from metaheur.interfaces.functions import Function, function_problem
 from metaheur.interfaces.optimizer import AnyOptimizer
 from metaheur.interfaces.problem import Problem
 from metaheur.results.result import Result
-from metaheur.workers.signals import catching_signals
+from metaheur.signals import catching_signals
 
 
 def optimize(

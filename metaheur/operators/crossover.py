@@ -80,7 +80,7 @@ def simulated_binary_crossover(
 
 def order_crossover(first: Genomes, second: Genomes, encoding: Encoding, rng: Generator) -> Genomes:
     """For permutations: one stretch of `second` in place, and the rest in the order of `first`."""
-    if not encoding.permutes:
+    if not getattr(encoding, "permutes", False):
         raise ValueError(f"order crossover needs a Permutation, not {encoding!r}")
     return keep_in_order(first, second, _random_stretches(first.shape, rng))
 

@@ -15,7 +15,6 @@ import subprocess
 import sys
 import sysconfig
 import threading
-from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 from time import perf_counter
@@ -23,6 +22,7 @@ from typing import Any
 
 import psutil
 
+from metaheur.child_processes import descendants, kill_all
 from metaheur.errors import WorkerError
 from metaheur.interfaces.attempt import Outcome
 from metaheur.workers.messages import pack_outcome
@@ -236,13 +236,6 @@ class WorkerProcess:
         self._process.stdin.close()
 
 
-def descendants(pid: int) -> list[psutil.Process]:
-    try:
-        return psutil.Process(pid).children(recursive=True)
-    except psutil.Error:
-        return []
-
-
 def _session(leader: int) -> list[psutil.Process]:
     """The processes in a worker's session, such as orphans that have a group of their own."""
     found = []
@@ -251,12 +244,6 @@ def _session(leader: int) -> list[psutil.Process]:
             if os.getsid(pid) == leader:
                 found.append(psutil.Process(pid))
     return found
-
-
-def kill_all(processes: Iterable[psutil.Process]) -> None:
-    for process in processes:
-        with suppress(psutil.Error):
-            process.kill()
 
 
 def kill_group(leader: int) -> None:

@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 
 from metaheur.interfaces.attempt import Outcome
 from metaheur.interfaces.problem import Context
+from metaheur.signals import swallowed
 from metaheur.workers.pool import WAKE_SECONDS, EvaluationTimeoutError, Pool, WorkerDiedError
-from metaheur.workers.signals import swallowed
 
 
 def as_completed(

@@ -10,9 +10,10 @@ from contextlib import suppress
 from multiprocessing import connection
 from typing import Any
 
+from metaheur.child_processes import descendants, kill_all
 from metaheur.errors import WorkerError
 from metaheur.workers.messages import answer, unpack_problem
-from metaheur.workers.processes import descendants, kill_all, kill_group
+from metaheur.workers.processes import kill_group
 
 _WATCH_SECONDS = 0.5
 

@@ -104,8 +104,9 @@ class EGFNMClassifier(EnsembleClassifier):
         seen = inputs.of_table(table.part(train)), table.codes[train]
         unseen = inputs.of_table(table.part(validation))
         examples, places = distinct_rows(unseen)
+        distinct = unseen[examples]
         jobs = [
-            partial(_nets, *seen, rare, unseen[examples], count, self.folds, self.draw, own)
+            partial(_nets, *seen, rare, distinct, count, self.folds, self.draw, own)
             for count, own in zip(counts, rng.spawn(len(counts)), strict=True)
         ]
         pools = run_jobs(jobs, self.n_jobs, self.progress)

@@ -1,0 +1,6 @@
+"""Where the tests find the project's files."""
+
+from pathlib import Path
+
+TESTS = Path(__file__).parent
+ROOT, FIXTURES = TESTS.parent, TESTS / "fixtures"
