@@ -6,9 +6,6 @@ import tempfile
 from pathlib import Path
 from typing import NamedTuple
 
-import numpy as np
-from scipy import stats
-
 import metaheur as mh
 from speed import peers
 from speed.objectives import Objective
@@ -69,14 +66,8 @@ def testing(size):
     def by_hand():
         import scikit_posthocs
 
-        tables = [
-            own.pivot(index="seed", columns="optimizer", values="value")
-            for _, own in frame.groupby("problem")
-        ]
-        medians = np.array([table.median() for table in tables])
-        for table in [each.to_numpy() for each in tables] + [medians] * (len(tables) > 1):
-            stats.friedmanchisquare(*table.T)
-            scikit_posthocs.posthoc_wilcoxon(table.T, p_adjust="holm")
+        for _, own in frame.groupby("problem"):
+            scikit_posthocs.posthoc_mannwhitney(own, "value", "optimizer", p_adjust="holm")
 
     return {
         OURS: lambda: type(study)(study.plan, study.records).pairs(),

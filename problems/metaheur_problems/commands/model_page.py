@@ -116,10 +116,10 @@ def _sets(page: Page, model: RuleModel, histograms: dict[str, Histogram]) -> Non
         page.figures((plot_feature(model, p, histograms.get(names[p])), names[p]) for p in some)
 
     if places:
+        bars = "The grey bars show where the rows lie. " if histograms else ""
         page.paragraph(
-            "A line shows how far a word is true of each value, from 0 to 1. "
-            + "The grey bars show where the rows lie. " * bool(histograms)
-            + "The columns that weigh most in the rules come first."
+            f"A line shows how far a word is true of each value, from 0 to 1. {bars}"
+            "The columns that weigh most in the rules come first."
         )
         draw(places[:_OPEN_PANELS])
     if rest := places[_OPEN_PANELS:]:
@@ -141,7 +141,7 @@ def _test(page: Page, held_out: HeldOut, rare: bool) -> None:
         with page.folded("Each class against the rest, with 95% intervals"):
             page.table(wording.by_class(held_out))
     some = held_out["positive"] is None and len(held_out["roc"]) < len(held_out["by_class"])
-    which = f" The {len(held_out['roc'])} rarest classes are drawn." * some
+    which = f" The {len(held_out['roc'])} rarest classes are drawn." if some else ""
     caption = "ROC curve: what is found, against the false alarms that it costs."
     figures = [(plot_roc(held_out["roc"]), caption + which)]
     if rare:

@@ -34,6 +34,10 @@ class HeldOutSubsetProblem(SubsetProblem):
         self._test = SubsetProblem(scores.iloc[test], positive[test])
         self._about = f"{about}\nChose on {len(validation):,} rows and tested on {len(test):,}."
 
+    @property
+    def journal_identity(self) -> dict[str, Any]:
+        return super().journal_identity | {"held-out scores": self._test.journal_identity}
+
     def describe(self, result: Result) -> Report:
         text, facts = super().describe(result)
         singles = np.eye(len(self.names), dtype=bool)
