@@ -50,7 +50,7 @@ def group_cautions(columns: pd.DataFrame, codes: Integers) -> list[str]:
     if not names:
         return []
     return [
-        f"Rows with the same value in {'each of ' * (len(names) > 1)}{_listed(names)} may be "
+        f"Rows with the same value in {'each of ' if names[1:] else ''}{_listed(names)} may be "
         "related, as one patient's visits are. If so, the figures are too good: give --group NAME, "
         "with the column that says whom a row is about."
     ]

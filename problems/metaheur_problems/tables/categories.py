@@ -66,7 +66,7 @@ def as_categories(cells: Cells, exact: bool, notes: list[str]) -> "pd.Categorica
         f"{old!r} as {new!r}" for old, new in zip(names, merged, strict=True) if old != new
     ]:
         notes.append(
-            f"In {cells.name!r}, read {', '.join(changes[:3])}{' and so on' * (len(changes) > 3)}; "
+            f"In {cells.name!r}, read {', '.join(changes[:3])}{' and so on' if changes[3:] else ''}; "
             f"to keep them apart, give {option('keep', 'NAME')}."
         )
     return categorical(merged, places)

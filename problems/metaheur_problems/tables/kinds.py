@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from metaheur.arrays import Integers
 from metaheur_problems.tables.files.grid import Cells, mask, matches
-from metaheur_problems.tables.numerals import readings
+from metaheur_problems.tables.numerals import are_numbers
 from metaheur_problems.tables.series import Column
 
 IDENTIFIER = "an identifier"
@@ -69,7 +69,7 @@ def is_numeric(cells: Cells) -> bool:
         return bool(cells.text.null_count < len(cells.text))
     if _are_dates(cells):
         return False
-    if readings(cells.sample, np.zeros(len(cells.sample), bool)).legible.mean() >= 0.5:
+    if are_numbers(cells.sample).mean() >= 0.5:
         return True
     # Many different numbers are measurements, even with a unit or among many placeholders.
     shapes = _shapes(cells)

@@ -73,6 +73,14 @@ def readings(text: Text, typed: Mask) -> Readings:
     return Readings(under, set(np.unique(unit[np.abs(np.fmax(*under.values())) > 0]).tolist()))
 
 
+def are_numbers(text: Text) -> Mask:
+    """Which cells are numbers, under either decimal mark. The plain ones are quick to tell."""
+    numbers = matches(text, r"^-?\d+(\.\d+)?$").copy()
+    if (others := ~numbers & matches(text, r"\pN")).any():
+        numbers[others] = readings(text.filter(others), np.zeros(others.sum(), bool)).legible
+    return numbers
+
+
 def _dress(shape: str) -> tuple[int, str]:
     """The sign, which is 0 if the cell is no number, and the unit."""
     shape = unicodedata.normalize("NFC", shape).replace(" ", "")

@@ -10,10 +10,10 @@ import pyarrow as pa
 from metaheur.arrays import Mask
 from metaheur_problems.tables.files.grid import Block, Grid, filled, mask, matches
 from metaheur_problems.tables.names import name_key, tidy
-from metaheur_problems.tables.numerals import readings
+from metaheur_problems.tables.numerals import are_numbers
 from metaheur_problems.tables.options import ReadOptions, option
 
-_SAMPLE_ROWS, _SAMPLE_CELLS = 1000, 100_000
+_SAMPLE_ROWS, _SAMPLE_CELLS = 300, 30_000
 _MOST_ABOVE = 100
 _RULE = re.compile(r"[-+=: ]*(---|===)[-+=: ]*")
 _DATE_OR_TIME = r"^\d+[-/.:]\d[\d\s,./:-]*$"
@@ -29,8 +29,7 @@ class _Sample:
         text = filled(written, missing)
         self.cells = text.fill_null("").to_numpy(zero_copy_only=False).reshape(width, -1).T
         self.sizes = matches(written, r"\S").reshape(width, -1).sum(axis=0)
-        legible = readings(text, np.zeros(len(text), bool)).legible
-        self.numbers = (legible | matches(text, _DATE_OR_TIME)).reshape(width, -1).T
+        self.numbers = (are_numbers(text) | matches(text, _DATE_OR_TIME)).reshape(width, -1).T
         self.words = mask(text.is_valid()).reshape(width, -1).T & ~self.numbers
 
     def below(self, row: int) -> Mask:

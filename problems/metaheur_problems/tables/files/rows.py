@@ -6,6 +6,7 @@ from itertools import chain
 
 import attrs
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from metaheur.arrays import Floats, Integers, Mask
@@ -140,7 +141,8 @@ def _without_sums(blocks: Iterator[Block], grid: Grid, reading: ReadOptions) -> 
     """Drop totals and subtotals by their arithmetic, or refuse them if they may be chance."""
     if (block := next(blocks, None)) is None:
         return
-    places = [p for p, text in enumerate(block.columns) if matches(text[:50], r"^\W*\d").any()]
+    tops = pa.concat_arrays([text[:50] for text in block.columns])
+    places = np.flatnonzero(matches(tops, r"^\W*\d").reshape(len(block.columns), -1).any(axis=1))
     cells = [grid.cells(block, place, reading.missing) for place in places[-_MOST_SUMMED:]]
     numerals = Numerals(reading.decimal, grid.separator, reading.missing)
     values = np.reshape(list(map(numerals.likely, cells)), (-1, len(block))).T
@@ -188,18 +190,23 @@ def _sums(values: Floats) -> tuple[list[int], int]:
 def _subtotal(values: Floats) -> tuple[int, int] | None:
     """The likeliest row in which most numbers are the sums of all above, and the evidence."""
     for size in 200, 5000, len(values):  # Most groups are short.
-        above, last = np.nan_to_num(values[:size][:-1]), values[1:size]
-        sums, additions = above.cumsum(axis=0), (above != 0).cumsum(axis=0) - 1
+        above, last = np.where(np.isnan(values[:size]), 0, values[:size])[:-1], values[1:size]
+        sums = above.cumsum(axis=0)
         equal = _close(last, sums) & (sums != 0)
-        # Numbers of both signs come back to any value sooner or later.
-        telling = equal & (2 * np.abs(sums) > np.abs(above).cumsum(axis=0))
-        evidence = np.where(telling, np.minimum(additions, _CONVINCING), 0)
-        votes = equal.sum(axis=1) + (evidence == _CONVINCING).sum(axis=1)
-        evidence = evidence.sum(axis=1) * (2 * votes > (np.abs(last) > 0).sum(axis=1))
-        if evidence.any():
-            return int(evidence.argmax()) + 1, int(evidence.max())
+        if len(rows := np.unique(np.nonzero(equal)[0])):  # Seldom, so the rest looks only at these.
+            above, equal = above[: rows[-1] + 1], equal[rows]
+            additions = (above != 0).cumsum(axis=0)[rows] - 1
+            # Numbers of both signs come back to any value sooner or later.
+            telling = equal & (2 * np.abs(sums[rows]) > np.abs(above).cumsum(axis=0)[rows])
+            evidence = np.where(telling, np.minimum(additions, _CONVINCING), 0)
+            votes = equal.sum(axis=1) + (evidence == _CONVINCING).sum(axis=1)
+            evidence = evidence.sum(axis=1) * (2 * votes > (np.abs(last[rows]) > 0).sum(axis=1))
+            if evidence.any():
+                return int(rows[evidence.argmax()]) + 1, int(evidence.max())
         if len(last) and _repeats(last[0], above[:1]).any():  # A group of one row.
             return 1, 0
+        if size >= len(values):
+            break
     return None
 
 

@@ -186,7 +186,7 @@ def _spelled(cell: Any) -> str:
         return repr(cell).removesuffix(".0")
     if isinstance(cell, timedelta):  # As the sheet shows it, and not as "1 day, 4:00:00".
         minutes, seconds = divmod(round(abs(cell.total_seconds())), 60)
-        return f"{'-' * (cell.days < 0)}{minutes // 60}:{minutes % 60:02}:{seconds:02}"
+        return f"{'-' if cell.days < 0 else ''}{minutes // 60}:{minutes % 60:02}:{seconds:02}"
     if isinstance(cell, bool):
         return str(cell).upper()
     return cell.value if isinstance(cell, CellError) else str(cell)
