@@ -62,6 +62,4 @@ def open_run(
     # One worker's results come in order anyway, unless some are already waiting.
     waiting = settings.workers is not None or engine.buffer.count > 0
     engine.in_order = engine.settings.in_order and waiting and not by_hand
-    if by_hand and engine.buffer.count:
-        engine.count(engine.buffer.take(engine.buffer.count))
     return engine

@@ -116,6 +116,8 @@ def _resume(
         about["trusted"] = engine.pending.end
     journal.describe(stored.about, problem)
     if stored.size is None:
+        if stored.about["start"] != "a journal":
+            about["start"] = _fixed(settings)["start"]
         journal.convert(replay.completed(stored.events(problem)))
     journal.add(Started(about))
     journal.flush()
@@ -243,11 +245,12 @@ def _continued(stored: StoredRun, identity: RunIdentity, settings: Settings) -> 
     settings = settings._replace(**{name: old[name] for name in absent})
     new, names = identity.about | _fixed(settings), ["seed", "batch", "cache", "optimizer"]
     # Format 1 had another digest of the starting points. Other points change what is proposed.
-    if "options" in old and not (old["start"] == "a journal" and "start" not in settings.given):
+    from_journal = old["start"] == "a journal" and "start" not in settings.given
+    if stored.size is not None and not from_journal:
         names.append("start")
     found = identity.other_problem(old) + differences(old, new, names)
     if old["optimizer"] == new["optimizer"]:
-        found += differences(old.get("options", {}), new["options"])
+        found += differences(old["options"], new["options"])
     if found:
         raise JournalError(
             f"{stored.name} holds another run: {listed(found)}. Resume it as it was begun, or name "

@@ -77,4 +77,5 @@ def read_events(path: Path, name: str, codec: Codec) -> Iterator[Event]:
 
 def _about(connection: sqlite3.Connection) -> dict[str, Any]:
     rows = connection.execute("SELECT name, value FROM about")
-    return {k: json.loads(v) for k, v in rows if k not in _DROPPED} | {"in_order": True}
+    about = {k: json.loads(v) for k, v in rows if k not in _DROPPED}
+    return about | {"options": {}, "in_order": about["problem"] != "ask and tell"}

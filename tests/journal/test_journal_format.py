@@ -2,7 +2,9 @@
 
 import json
 import shutil
+import sqlite3
 import struct
+from contextlib import closing
 from functools import partial
 from zlib import crc32
 
@@ -11,6 +13,7 @@ import pytest
 
 import metaheur as mh
 from folders import FIXTURES
+from metaheur.cli import main
 from metaheur.journal import log
 from simulations import BOX, facts, sphere
 from strategies import Counted
@@ -168,3 +171,36 @@ def test_a_copy_made_inside_a_run_has_every_finished_evaluation(journal, tmp_pat
     counts = []
     mh.minimize(copying, BOX, "ga", budget=30, journal=journal)
     assert counts == list(range(30))
+
+
+def old_journal(path, **about):
+    shutil.copy(FIXTURE.with_name("journal-v1-gap.db"), path)
+    with closing(sqlite3.connect(path)) as connection, connection:
+        for name, value in about.items():
+            connection.execute("UPDATE about SET value=? WHERE name=?", [json.dumps(value), name])
+
+
+def test_a_version_1_journal_has_a_report(journal, monkeypatch):
+    monkeypatch.chdir(journal.parent)
+    old_journal(journal)
+    assert main(["report", str(journal)]) in (0, None)
+
+
+@pytest.mark.filterwarnings("ignore::metaheur.JournalWarning")
+def test_a_version_1_journal_with_a_start_resumes_more_than_once(journal):
+    old_journal(journal, start="#a digest of format 1")
+    run = partial(mh.minimize, sphere, BOX, Walking(), journal=journal, resume=True, trust=True)
+    assert [run(budget=n, start=[4, 4, 4]).evaluations for n in (70, 80)] == [70, 80]
+    with pytest.raises(mh.JournalError, match="start differs"):
+        run(budget=90, start=[3, 3, 3])
+
+
+@pytest.mark.filterwarnings("ignore::metaheur.JournalWarning")
+def test_a_version_1_run_by_hand_counts_a_table_once(journal):
+    old_journal(journal, problem="ask and tell")
+    counts = set()
+    for _ in range(3):
+        with mh.Run(BOX, Walking(), budget=90, journal=journal, resume=True) as run:
+            run.tell([9], candidates=[[1, 2, 2]])
+            counts.add(run.result.evaluations)
+    assert len(counts) == 1
