@@ -258,7 +258,11 @@ class Engine:
 
     def count(self, rows: EvaluatedRows, repeated: bool = False) -> None:
         """Add results to the run's totals."""
-        rows = self.totals.add(rows)
+        if repeated:
+            with self.limits.without_renewing_patience():
+                rows = self.totals.add(rows)
+        else:
+            rows = self.totals.add(rows)
         if self.suggestions is not None:
             self.suggestions.history.add(rows.genomes, rows.scores)
         if self._noise is not None and not repeated:

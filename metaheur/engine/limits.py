@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterator
+from contextlib import contextmanager
 from time import perf_counter
 
 from metaheur.engine import noise
@@ -31,6 +33,7 @@ class Limits:
         self.target = None if settings.target is None else settings.target * totals.signs.item(0)
         self._begun, self._ended, self.deadline = perf_counter(), math.inf, math.inf
         self._resumed_at, self._noisy = 0, False
+        self._lucky_repeat = self._change_before = 0
 
     def start_clock(self, seconds: float, made: int) -> None:
         """Go on with a run that has taken so long, and made so many evaluations."""
@@ -46,6 +49,17 @@ class Limits:
         """Leave room for measuring the best again, and let only that meet the target."""
         self.search_budget = self.budget and self.budget - noise.reserve(self.budget)
         self._noisy = True
+
+    @contextmanager
+    def without_renewing_patience(self) -> Iterator[None]:
+        """For counting repeats, since a luckier draw of a known candidate is no improvement."""
+        before = self._last_change()
+        yield
+        self._lucky_repeat, self._change_before = self._totals.archive.last_change(), before
+
+    def _last_change(self) -> int:
+        change = self._totals.archive.last_change()
+        return self._change_before if change == self._lucky_repeat else change
 
     @property
     def seconds(self) -> float:
@@ -75,7 +89,7 @@ class Limits:
             return self.budget or math.inf
         if (patience := self._settings.patience) is None:
             return self.search_budget or math.inf
-        return min(self.search_budget or math.inf, self._totals.archive.last_change() + patience)
+        return min(self.search_budget or math.inf, self._last_change() + patience)
 
     def reached(self, batch_ended: bool = False) -> StopReason | None:
         """The limit that the search has reached, if any. The deadline is not among them."""
@@ -87,7 +101,7 @@ class Limits:
                 return "target"
         if self.search_budget and totals.evaluations >= self.search_budget:
             return "budget"
-        if patience is not None and totals.evaluations - totals.archive.last_change() >= patience:
+        if patience is not None and totals.evaluations - self._last_change() >= patience:
             return "patience"
         if lead is None and batch_ended:
             most = MAX_OPENING_NANS if totals.first_error is None else MAX_OPENING_ERRORS

@@ -105,3 +105,10 @@ def test_a_larger_budget_improves_on_an_estimate(journal):
     assert (more.x == first.x).all()
     assert more.standard_error < 1.5 * first.standard_error
     assert most.standard_error < first.standard_error
+
+
+def test_a_run_that_has_lost_its_patience_stays_ended(tmp_path):
+    for seed in range(15):
+        options = {"budget": 500, "patience": 5, "seed": seed, "journal": tmp_path / f"{seed}"}
+        first = run("ga", **options)
+        assert facts(run("ga", resume=True, **options)) == facts(first)
