@@ -123,7 +123,7 @@ def _resume(
     journal.flush()
     if engine.search is not None:
         engine.suggestions = history  # Only a restart would have needed it.
-    elif bounds_changed:
+    elif bounds_changed or replay.has_other_bounds:
         engine.task.note("the bounds have changed, so a new search goes on from the best results")
     else:
         warnings.warn(
@@ -139,13 +139,19 @@ def _resume(
 
 
 class _Replay:
-    """Puts an engine through a journal's events, without applying its limits."""
+    """Puts an engine through a journal's events, without applying its limits.
+
+    Attributes:
+        has_other_bounds: whether the latest search began within other bounds than the last start's.
+    """
 
     def __init__(self, engine: Engine, stored: StoredRun, bounds_changed: bool) -> None:
         self._engine = engine
         self._in_flight: dict[int, Genomes] = {}
         self.witness = Witness(stored.about.get("trusted", 0))
         self.seconds, self.diverged_at = 0.0, 0
+        self._bounds: Any = None
+        self.has_other_bounds = False
         engine.keep_history()
         engine.in_order = stored.about["in_order"]
         if bounds_changed or stored.bounds_changed:
@@ -162,14 +168,20 @@ class _Replay:
                 self._ask(event)
             case Told():
                 engine.tell(event.rows)
-                self.witness.consider(engine.totals.within_bounds(event.rows))
+                self.witness.consider(event.rows, engine.totals.bounds)
                 self.seconds = event.elapsed
             case Inherited():
                 engine.inherit(event.rows)
             case Restarted():
                 engine.restart(event.earlier)
-            case Repeating():
+                self.has_other_bounds = False
+            case Started():
+                self.has_other_bounds |= self._bounds not in (None, event.about["encoding"])
+                self._bounds = event.about["encoding"]
+            case Repeating() if engine.task.encoding.valid(event.candidates).all():
                 engine.repeat(event)
+            case Repeating():  # The bounds have narrowed since.
+                engine.repeats = None
             case Estimate():
                 engine.repeats = None
                 engine.totals.settle_on(event)

@@ -108,10 +108,13 @@ class Witness:
         self._first, self._negligible = first, 0.0
         self._best: tuple[tuple[bool, float, float], EvaluatedRows, int] | None = None
 
-    def consider(self, rows: EvaluatedRows) -> None:
+    def consider(self, rows: EvaluatedRows, bounds: Encoding | None = None) -> None:
+        """Rows outside `bounds` are passed over. Each keeps its number, which decides its seed."""
         if rows.first < self._first or not len(rows.genomes):
             return
         values, violations = rows.scores.values, rows.scores.violation
+        if bounds is not None:
+            violations = np.where(bounds.valid(rows.genomes), violations, np.nan)
         sizes = np.abs(values)
         if not self._negligible:
             self._negligible = 1e-6 * min(sizes.max(where=np.isfinite(sizes), initial=0), 1)

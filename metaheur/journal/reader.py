@@ -178,7 +178,7 @@ class Journal:
             if isinstance(event, Told | Inherited):
                 kept.append(rows := event.rows.within(bounds))
                 if isinstance(event, Told):
-                    witness.consider(rows)
+                    witness.consider(event.rows, bounds)
                 if (count := count + len(rows.genomes)) >= 2 * most:
                     kept, count = [best()], 0
         points = best()._replace(first=0, errors=None) if kept else None

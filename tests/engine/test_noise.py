@@ -112,3 +112,20 @@ def test_a_run_that_has_lost_its_patience_stays_ended(tmp_path):
         options = {"budget": 500, "patience": 5, "seed": seed, "journal": tmp_path / f"{seed}"}
         first = run("ga", **options)
         assert facts(run("ga", resume=True, **options)) == facts(first)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_a_noisy_run_goes_on_within_narrower_bounds(seed, journal):
+    narrow = partial(mh.minimize, measured, mh.Real(-5, 0.5, size=3), "ga", noisy=True)
+    run("ga", budget=200, seed=seed, journal=journal)
+    assert narrow(budget=30, start=mh.read_journal(journal)).evaluations == 30
+    result = narrow(budget=400, journal=journal, resume=True)
+    assert (result.evaluations, result.x.max() <= 0.5) == (400, True)
+    assert result.value == mh.read_journal(journal).result.value
+
+
+def test_wider_bounds_are_not_blamed_on_another_version(journal):
+    for width in 5, 8, 8:
+        box = mh.Real(-width, width)
+        result = mh.minimize(abs, box, "ga", budget=30, journal=journal, resume=True)
+    assert "the bounds have changed" in result.notes[-1]
