@@ -305,7 +305,7 @@ def _check_objective(
         rows = _evaluate(engine, pool, Context(stored.about["seed"], row.genomes, first=row.first))
         return describe_error(rows) if isinstance(rows, BaseException) else rows.scores
 
-    identities.check_behaviour(row, evaluate, engine.totals.signs, stored.name)
+    identities.check_behaviour(row, evaluate, engine.totals.signs, stored.name, engine.task.noisy)
 
 
 def _evaluate(engine: Engine, pool: Pool, context: Context) -> EvaluatedRows | BaseException:

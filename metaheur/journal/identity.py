@@ -130,20 +130,30 @@ class Witness:
 
 
 def check_behaviour(
-    stored: EvaluatedRows, evaluate: Callable[[], Scores | str], signs: Floats, file: str
+    stored: EvaluatedRows,
+    evaluate: Callable[[], Scores | str],
+    signs: Floats,
+    file: str,
+    noisy: bool = False,
 ) -> None:
     """Refuse a file whose `stored` row scores otherwise now, by more than the objective's noise.
 
     `evaluate` scores that row again, or says why it cannot.
     """
     before, found = _numbers(stored.scores), list[Floats]()
-    while len(found) < _MOST_REPEATS:
+    for _ in range(_MOST_REPEATS):
         if isinstance(scores := evaluate(), str):
             change = f"now fails: {scores}"
             break
         if (now := _numbers(scores)).shape != before.shape:
             change = "now has another number of constraints"
             break
+        old, new = (
+            checks.brief(np.squeeze(_numbers(s, signs)).tolist()) for s in (stored.scores, scores)
+        )
+        change = f"scored {old}, and now scores {new}"
+        if np.isnan(now).any() and not np.isnan(before).any():
+            continue
         found.append(now)
         with np.errstate(invalid="ignore"):
             # A stored best is a lucky draw, and a few repeats can agree by chance.
@@ -153,11 +163,9 @@ def check_behaviour(
             ).any(axis=0)
             if (same | (np.abs(before - np.mean(found, axis=0)) <= noise)).all():
                 return
-        old, new = (
-            checks.brief(np.squeeze(_numbers(s, signs)).tolist()) for s in (stored.scores, scores)
-        )
-        change = f"scored {old}, and now scores {new}"
-        if len(found) > 1 and not noise.any() and not np.isnan(now).any():
+        # Equal repeats rule out noise, unless they are counts or readings with few decimals.
+        coarse = (now.round(3) == now)[~same].all()
+        if len(found) > 1 and not (noise.any() or noisy or coarse):
             break
     raise JournalError(
         f"the objective has changed since {file} was written: evaluation {stored.first + 1:,} "

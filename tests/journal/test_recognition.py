@@ -186,3 +186,11 @@ def test_a_flaky_check_is_tried_again_and_a_lasting_failure_is_refused(journal):
     failures += [True] * 3
     with pytest.raises(mh.JournalError, match="now fails: OSError: the licence"):
         run(budget=7)
+
+
+@pytest.mark.parametrize("repeats", [[12, 12, 9], [np.nan, 12.3456, 9.8765], [12.5, np.nan, 9.5]])
+def test_noise_is_no_change_when_it_is_coarse_or_has_gaps(repeats, journal):
+    values = iter([7, *repeats, 10, 10, 10, 10])
+    run = partial(mh.minimize, lambda _: next(values), BOX, journal=journal, resume=True)
+    run(budget=1)
+    assert run(budget=2).evaluations == 2
