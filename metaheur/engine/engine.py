@@ -64,7 +64,6 @@ class Engine:
             Nothing is then asked for while anything is pending, so the workers change nothing.
         search: the optimizer's generator; None if it has left the path that a journal holds.
         batches: how many the run's searches have proposed.
-        given: how often the user has told each point, with its values, unasked.
     """
 
     def __init__(
@@ -81,7 +80,7 @@ class Engine:
         self.journal: JournalWriter | None = None
         self.stop_reason: StopReason | None = None
         self.in_order, self.workers, self.restarts = False, 1, 0
-        self.given: Counter[bytes] = Counter()
+        self._unasked: Counter[bytes] = Counter()
         self.search: Batches | None = None
         self.repeats: Batches | None = None
         self.suggestions: Suggestions | None = None
@@ -251,7 +250,7 @@ class Engine:
         elif asked.source is USER:
             lead = self.totals.archive.lead
             self.count(rows)
-            self.given.update(point_keys(rows))
+            self._unasked.update(point_keys(rows))
             self._outdated |= not self._searched or self.totals.archive.lead != lead
         else:
             self.count(rows, asked.source is REPEAT)
@@ -267,6 +266,11 @@ class Engine:
             self.suggestions.history.add(rows.genomes, rows.scores)
         if self._noise is not None and not repeated:
             self._noise.add(rows)
+
+    def told(self) -> Counter[bytes]:
+        """How often each point has had each score: all that were unasked, and the history's."""
+        kept = EvaluatedRows(0, *self.keep_history().history.population())
+        return self._unasked | Counter(point_keys(kept))
 
     def inherit(self, rows: EvaluatedRows) -> None:
         """Begin from points that another run has scored, best first."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import weakref
-from collections import Counter
+from collections import Counter, defaultdict, deque
 from collections.abc import Mapping, Sequence
 from time import time
 from typing import TYPE_CHECKING, Any, Self, Unpack
@@ -162,10 +162,8 @@ class Run:
         """
         if numbers is not None and candidates is not None:
             raise TypeError("give numbers or candidates, not both")
-        if self._engine.stop_reason:
-            raise ValueError(
-                f"no candidates await values, since the run has ended ({self._engine.stop_reason})"
-            )
+        if candidates is None:
+            self._refuse_if_ended()
         if constraints is None and self._constraints:
             raise ValueError(f"this run has {self._constraints} constraints; tell their values too")
         engine, pending = self._engine, self._pending()
@@ -180,17 +178,28 @@ class Run:
                 f"got {told} constraint values for each candidate, but the run was made with "
                 f"constraints={self._constraints}"
             )
+        if inside is not None:
+            rows = rows.only(inside)
+            answers, new = self._sorted_out(rows, pending)
+            if engine.stop_reason and not new:
+                return
+            self._refuse_if_ended()
         with engine.keeping_the_run():
             if inside is None:
                 self._tell_pending(rows, chosen)
             else:
                 engine.totals.set_aside += len(genomes) - len(inside)
-                self._tell_points(rows.only(inside), pending)
+                self._tell_pending(rows.only(list(answers)), list(answers.values()))
+                self._tell_unasked(rows.only(new))
             if engine.journal is not None:
                 engine.journal.flush()
             engine.review()
             self._look_ahead()  # So that `result` knows at once if the search has ended.
         self._asked = []
+
+    def _refuse_if_ended(self) -> None:
+        if reason := self._engine.stop_reason:
+            raise ValueError(f"no candidates await values, since the run has ended ({reason})")
 
     def _look_ahead(self) -> None:
         engine = self._engine
@@ -238,25 +247,38 @@ class Run:
             self._engine.tell(part._replace(first=first), call)
             start = stop
 
-    def _tell_points(self, rows: EvaluatedRows, pending: Mapping[int, Genomes]) -> None:
-        """A point that is pending answers that number, and a table told twice counts once."""
-        engine, earlier = self._engine, self._engine.given.copy()
-        waiting = dict(zip(genome_keys(self._stacked([*pending.values()])), pending, strict=True))
-        matched, new = {}, []
-        keys = zip(genome_keys(rows.genomes), point_keys(rows), strict=True)
-        for row, (genome, point) in enumerate(keys):
-            if genome in waiting:
-                matched[row] = waiting.pop(genome)
-            elif earlier[point]:
+    def _sorted_out(
+        self, rows: EvaluatedRows, pending: Mapping[int, Genomes]
+    ) -> tuple[dict[int, int], list[int]]:
+        """The rows that answer pending numbers, and the new ones. The rest were told before."""
+        waiting: defaultdict[bytes, deque[int]] = defaultdict(deque)
+        for key, number in zip(
+            genome_keys(self._stacked([*pending.values()])), pending, strict=True
+        ):
+            waiting[key].append(number)
+        genomes, points = genome_keys(rows.genomes), point_keys(rows)
+        unasked = Counter(genomes) - Counter({key: len(each) for key, each in waiting.items()})
+        earlier = self._engine.told() if unasked else Counter()
+        # In a table that is told again, an old row is no answer to a pending repeat of its point.
+        again = any(unasked[g] and earlier[p] for g, p in zip(genomes, points, strict=True))
+        answers, new = {}, []
+        for row, (genome, point) in enumerate(zip(genomes, points, strict=True)):
+            if again and earlier[point]:
                 earlier[point] -= 1
-                engine.task.note("results that had been told before, with equal values, count once")
+                self._engine.task.note(
+                    "results that had been told before, with equal values, count once"
+                )
+            elif waiting[genome]:
+                answers[row] = waiting[genome].popleft()
             else:
                 new.append(row)
-        self._tell_pending(rows.only(list(matched)), list(matched.values()))
-        if new:
-            rows = rows.only(new)._replace(first=engine.pending.end)
-            engine.issue(AskedRows(rows.first, rows.genomes, Source.USER, 0))
-            engine.tell(rows, Call(len(new), math.nan, math.nan, ""))
+        return answers, new
+
+    def _tell_unasked(self, rows: EvaluatedRows) -> None:
+        if count := len(rows.genomes):
+            engine, first = self._engine, self._engine.pending.end
+            engine.issue(AskedRows(first, rows.genomes, Source.USER, 0))
+            engine.tell(rows._replace(first=first), Call(count, math.nan, math.nan, ""))
 
     def _encoded(self, given: Any) -> tuple[Genomes, list[int]]:
         """A genome for each candidate, and the rows of those that lie within the bounds."""

@@ -147,3 +147,27 @@ def test_results_outlast_a_change_of_bounds_or_are_set_aside(journal):
     assert mh.read_journal(journal).result.x == {"x": 5}
     with opened(0, 10) as run:
         assert (run.result.evaluations, run.result.value) == (3, 1)
+
+
+@pytest.mark.parametrize("noisy", [False, True])
+def test_a_growing_table_may_be_told_every_day_and_after_the_end(noisy, journal):
+    table, values, rng = [], [], np.random.default_rng(0)
+    for _ in range(16):
+        with mh.Run(LAB, budget=40, noisy=noisy, seed=0, journal=journal, resume=True) as run:
+            if table:
+                run.tell(values, candidates=table)
+            assert (run.result.evaluations, run.pending) == (len(table), {})
+            table += (asked := run.ask(4))
+            values += [taste(x) + noisy * rng.normal() for x in asked]
+    assert (run.result.evaluations, run.result.stop_reason) == (40, "budget")
+    assert (run.result.standard_error is not None) == noisy
+    with pytest.raises(ValueError, match="the run has ended"):
+        run.tell([-1], candidates=table[:1])
+
+
+def test_equal_candidates_with_equal_values_each_answer_a_number():
+    run = mh.Run(mh.Integer(0, 1), "random", budget=20, seed=0)
+    for told in range(5, 21, 5):
+        asked = run.ask(5)
+        run.tell(asked, candidates=asked)
+        assert (run.result.evaluations, run.pending) == (told, {})
