@@ -398,7 +398,8 @@ class Engine:
                 try:
                     if journal.begun or not isinstance(error, Exception):
                         text = traceback_of(error) if isinstance(error, Exception) else None
-                        journal.add(Ended(reason, self.evaluations, self.limits.seconds, text))
+                        seconds, notes = self.limits.seconds, self._notes()
+                        journal.add(Ended(reason, self.evaluations, seconds, text, notes))
                         journal.flush()
                 finally:
                     journal.close()
@@ -476,13 +477,17 @@ class Engine:
     @property
     def result(self) -> Result:
         """The run so far."""
+        decode, seed = self.task.encoding.decode, self.settings.seed
+        notes = self._notes()
+        return self.totals.result(decode, seed, self.stop_reason, self.limits.seconds, notes)
+
+    def _notes(self) -> list[str]:
         notes = [*self.task.notes]
         if self._noise is not None and self.stop_reason and self.totals.estimate is None:
             notes.append(
                 "the run ended before its best was measured again; `value` is a lucky draw"
             )
-        decode, seed = self.task.encoding.decode, self.settings.seed
-        return self.totals.result(decode, seed, self.stop_reason, self.limits.seconds, notes)
+        return notes
 
     def outcome(self) -> Result:
         """The result, unless the run has ended without a single score."""

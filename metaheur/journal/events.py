@@ -61,6 +61,7 @@ class Ended(NamedTuple):
     evaluations: int
     seconds: float
     error: str | None
+    notes: Sequence[str] = ()
 
 
 Event: TypeAlias = Started | Inherited | AskedRows | Told | Restarted | Repeating | Estimate | Ended

@@ -90,7 +90,8 @@ class Journal:
         )
         if count > 0:
             totals.add(buffer.take(count))
-        return totals.result(self._decoder(stored), self.about["seed"], ended.reason, ended.seconds)
+        decode, seed = self._decoder(stored), self.about["seed"]
+        return totals.result(decode, seed, ended.reason, ended.seconds, ended.notes)
 
     @property
     def error(self) -> str | None:

@@ -129,3 +129,8 @@ def test_wider_bounds_are_not_blamed_on_another_version(journal):
         box = mh.Real(-width, width)
         result = mh.minimize(abs, box, "ga", budget=30, journal=journal, resume=True)
     assert "the bounds have changed" in result.notes[-1]
+
+
+def test_a_journal_keeps_the_note_that_its_value_is_a_draw(journal):
+    result = run(budget=900, callback=lambda result: result.evaluations > 50, journal=journal)
+    assert mh.read_journal(journal).result.notes == result.notes
