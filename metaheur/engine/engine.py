@@ -327,9 +327,8 @@ class Engine:
             return None
         count = (self.budget or math.inf) - self.evaluations
         if self._ending != "budget":
-            count = (
-                0 if estimate or self._remeasured else min(count, noise.reserve(self.evaluations))
-            )
+            most = min(noise.reserve(self.evaluations), self.limits.time_for())
+            count = 0 if estimate or self._remeasured else min(count, most)
         if count <= 0:
             return None
         if estimate is not None:  # The budget has grown a little.
@@ -380,7 +379,8 @@ class Engine:
             if self.buffer.count:
                 self.count(self.buffer.take(self.buffer.count))
             self.stop_reason = self._ending or self.limits.reached() or "time_limit"
-            if self.late and self.evaluations != self.budget and self.stop_reason == "budget":
+            unfinished = self.stop_reason == "budget" or self.repeats is not None
+            if self.late and self.evaluations != self.budget and unfinished:
                 self.stop_reason = "time_limit"
             if self.settings.callback is not None:
                 self.settings.callback(self.result)

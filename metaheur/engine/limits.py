@@ -83,6 +83,13 @@ class Limits:
         """Whether time is up. Each start with a time limit of its own gets one evaluation."""
         return perf_counter() >= self.deadline and made > (self._resumed_at if self.budget else 0)
 
+    def time_for(self) -> float:
+        """How many more evaluations should fit, with time to spare, in a run with no budget."""
+        if self.budget is not None:
+            return math.inf
+        spent = max(self.progress, 1e-9)
+        return math.ceil(0.75 * self._totals.evaluations * (1 - spent) / spent)
+
     def most(self, repeating: bool) -> float:
         """How many evaluations may have been asked for in all."""
         if repeating:

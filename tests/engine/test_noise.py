@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import metaheur as mh
+from metaheur.engine import limits
 from simulations import BOX, facts, sphere
 
 
@@ -134,3 +135,34 @@ def test_wider_bounds_are_not_blamed_on_another_version(journal):
 def test_a_journal_keeps_the_note_that_its_value_is_a_draw(journal):
     result = run(budget=900, callback=lambda result: result.evaluations > 50, journal=journal)
     assert mh.read_journal(journal).result.notes == result.notes
+
+
+@pytest.fixture
+def hourly(monkeypatch):
+    """A run by hand, in which each evaluation takes an hour."""
+    now = [0.0]
+    monkeypatch.setattr(limits, "perf_counter", lambda: now[0])
+
+    def drive(hours, **options):
+        with mh.Run(BOX, "ga", noisy=True, seed=0, time_limit=3600 * hours, **options) as run:
+            while not run.done:
+                for x in run.ask(1):
+                    now[0] += 3600
+                    run.tell([measured(x, run.result.evaluations)])
+        return run.result
+
+    return drive
+
+
+@pytest.mark.parametrize("hours", [12, 20, 30, 100])
+def test_the_last_repeats_fit_a_time_limit_of_few_evaluations(hours, hourly):
+    result = hourly(hours)
+    assert (result.standard_error is not None, result.evaluations <= hours) == (True, True)
+
+
+def test_a_time_slot_that_ends_during_the_last_repeats_says_so(hourly, journal):
+    options = {"budget": 500, "patience": 20}
+    whole = hourly(500, **options)
+    options |= {"journal": journal, "resume": True}
+    assert hourly(whole.evaluations - 1, **options).stop_reason == "time_limit"
+    assert facts(hourly(500, **options)) == facts(whole)
