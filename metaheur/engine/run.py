@@ -164,6 +164,9 @@ class Run:
             raise TypeError("give numbers or candidates, not both")
         if candidates is None:
             self._refuse_if_ended()
+        several = candidates.values() if isinstance(candidates, Mapping) else [numbers, candidates]
+        if any(np.isscalar(each) for each in several):
+            raise TypeError("give numbers or candidates as a list, even if there is only one")
         if constraints is None and self._constraints:
             raise ValueError(f"this run has {self._constraints} constraints; tell their values too")
         engine, pending = self._engine, self._pending()
@@ -313,7 +316,9 @@ def _from_columns(name: str, like: Any, table: Any) -> Any:
         names = list(table.columns)  # Variables with no names go by position.
     known = {str(each): each for each in table.columns}
     short = [each if str(each) in known else each.removeprefix("x.") for each in names]
-    columns = [list(table[checks.choice("column", str(each), known)]) for each in short]
+    cells = (table[checks.choice("column", str(each), known)] for each in short)
+    # A table holds the choice None as NaN.
+    columns = [[None if isinstance(v, float) and v != v else v for v in each] for each in cells]
     return [list(row) for row in zip(*columns, strict=True)] if several else columns[0]
 
 

@@ -171,3 +171,16 @@ def test_equal_candidates_with_equal_values_each_answer_a_number():
         asked = run.ask(5)
         run.tell(asked, candidates=asked)
         assert (run.result.evaluations, run.pending) == (told, {})
+
+
+def test_a_table_may_hold_the_choice_none():
+    run = mh.Run(mh.Space(additive=mh.Categorical(["salt", None])), budget=9)
+    run.tell([2, 1], candidates=pd.DataFrame({"additive": ["salt", np.nan]}))
+    assert run.result.x == {"additive": None}
+
+
+def test_one_result_is_told_in_a_list():
+    run = mh.Run(LAB, budget=9)
+    for where in {"candidates": run.ask(1)[0]}, {"numbers": 1}:
+        with pytest.raises(TypeError, match="as a list"):
+            run.tell([1], **where)
