@@ -64,7 +64,6 @@ class Engine:
             Nothing is then asked for while anything is pending, so the workers change nothing.
         search: the optimizer's generator; None if it has left the path that a journal holds.
         batches: how many the run's searches have proposed.
-        given: how often the user has told each point, with its values, unasked.
     """
 
     def __init__(
@@ -81,7 +80,7 @@ class Engine:
         self.journal: JournalWriter | None = None
         self.stop_reason: StopReason | None = None
         self.in_order, self.workers, self.restarts = False, 1, 0
-        self.given: Counter[bytes] = Counter()
+        self._unasked: Counter[bytes] = Counter()
         self.search: Batches | None = None
         self.repeats: Batches | None = None
         self.suggestions: Suggestions | None = None
@@ -251,18 +250,27 @@ class Engine:
         elif asked.source is USER:
             lead = self.totals.archive.lead
             self.count(rows)
-            self.given.update(point_keys(rows))
+            self._unasked.update(point_keys(rows))
             self._outdated |= not self._searched or self.totals.archive.lead != lead
         else:
             self.count(rows, asked.source is REPEAT)
 
     def count(self, rows: EvaluatedRows, repeated: bool = False) -> None:
         """Add results to the run's totals."""
-        rows = self.totals.add(rows)
+        if repeated:
+            with self.limits.without_renewing_patience():
+                rows = self.totals.add(rows)
+        else:
+            rows = self.totals.add(rows)
         if self.suggestions is not None:
             self.suggestions.history.add(rows.genomes, rows.scores)
         if self._noise is not None and not repeated:
             self._noise.add(rows)
+
+    def told(self) -> Counter[bytes]:
+        """How often each point has had each score: all that were unasked, and the history's."""
+        kept = EvaluatedRows(0, *self.keep_history().history.population())
+        return self._unasked | Counter(point_keys(kept))
 
     def inherit(self, rows: EvaluatedRows) -> None:
         """Begin from points that another run has scored, best first."""
@@ -319,9 +327,8 @@ class Engine:
             return None
         count = (self.budget or math.inf) - self.evaluations
         if self._ending != "budget":
-            count = (
-                0 if estimate or self._remeasured else min(count, noise.reserve(self.evaluations))
-            )
+            most = min(noise.reserve(self.evaluations), self.limits.time_for())
+            count = 0 if estimate or self._remeasured else min(count, most)
         if count <= 0:
             return None
         if estimate is not None:  # The budget has grown a little.
@@ -372,7 +379,8 @@ class Engine:
             if self.buffer.count:
                 self.count(self.buffer.take(self.buffer.count))
             self.stop_reason = self._ending or self.limits.reached() or "time_limit"
-            if self.late and self.evaluations != self.budget and self.stop_reason == "budget":
+            unfinished = self.stop_reason == "budget" or self.repeats is not None
+            if self.late and self.evaluations != self.budget and unfinished:
                 self.stop_reason = "time_limit"
             if self.settings.callback is not None:
                 self.settings.callback(self.result)
@@ -390,7 +398,8 @@ class Engine:
                 try:
                     if journal.begun or not isinstance(error, Exception):
                         text = traceback_of(error) if isinstance(error, Exception) else None
-                        journal.add(Ended(reason, self.evaluations, self.limits.seconds, text))
+                        seconds, notes = self.limits.seconds, self._notes()
+                        journal.add(Ended(reason, self.evaluations, seconds, text, notes))
                         journal.flush()
                 finally:
                     journal.close()
@@ -468,13 +477,17 @@ class Engine:
     @property
     def result(self) -> Result:
         """The run so far."""
+        decode, seed = self.task.encoding.decode, self.settings.seed
+        notes = self._notes()
+        return self.totals.result(decode, seed, self.stop_reason, self.limits.seconds, notes)
+
+    def _notes(self) -> list[str]:
         notes = [*self.task.notes]
         if self._noise is not None and self.stop_reason and self.totals.estimate is None:
             notes.append(
                 "the run ended before its best was measured again; `value` is a lucky draw"
             )
-        decode, seed = self.task.encoding.decode, self.settings.seed
-        return self.totals.result(decode, seed, self.stop_reason, self.limits.seconds, notes)
+        return notes
 
     def outcome(self) -> Result:
         """The result, unless the run has ended without a single score."""

@@ -116,12 +116,14 @@ def _resume(
         about["trusted"] = engine.pending.end
     journal.describe(stored.about, problem)
     if stored.size is None:
+        if stored.about["start"] != "a journal":
+            about["start"] = _fixed(settings)["start"]
         journal.convert(replay.completed(stored.events(problem)))
     journal.add(Started(about))
     journal.flush()
     if engine.search is not None:
         engine.suggestions = history  # Only a restart would have needed it.
-    elif bounds_changed:
+    elif bounds_changed or replay.has_other_bounds:
         engine.task.note("the bounds have changed, so a new search goes on from the best results")
     else:
         warnings.warn(
@@ -137,13 +139,19 @@ def _resume(
 
 
 class _Replay:
-    """Puts an engine through a journal's events, without applying its limits."""
+    """Puts an engine through a journal's events, without applying its limits.
+
+    Attributes:
+        has_other_bounds: whether the latest search began within other bounds than the last start's.
+    """
 
     def __init__(self, engine: Engine, stored: StoredRun, bounds_changed: bool) -> None:
         self._engine = engine
         self._in_flight: dict[int, Genomes] = {}
         self.witness = Witness(stored.about.get("trusted", 0))
         self.seconds, self.diverged_at = 0.0, 0
+        self._bounds: Any = None
+        self.has_other_bounds = False
         engine.keep_history()
         engine.in_order = stored.about["in_order"]
         if bounds_changed or stored.bounds_changed:
@@ -160,14 +168,20 @@ class _Replay:
                 self._ask(event)
             case Told():
                 engine.tell(event.rows)
-                self.witness.consider(engine.totals.within_bounds(event.rows))
+                self.witness.consider(event.rows, engine.totals.bounds)
                 self.seconds = event.elapsed
             case Inherited():
                 engine.inherit(event.rows)
             case Restarted():
                 engine.restart(event.earlier)
-            case Repeating():
+                self.has_other_bounds = False
+            case Started():
+                self.has_other_bounds |= self._bounds not in (None, event.about["encoding"])
+                self._bounds = event.about["encoding"]
+            case Repeating() if engine.task.encoding.valid(event.candidates).all():
                 engine.repeat(event)
+            case Repeating():  # The bounds have narrowed since.
+                engine.repeats = None
             case Estimate():
                 engine.repeats = None
                 engine.totals.settle_on(event)
@@ -243,11 +257,12 @@ def _continued(stored: StoredRun, identity: RunIdentity, settings: Settings) -> 
     settings = settings._replace(**{name: old[name] for name in absent})
     new, names = identity.about | _fixed(settings), ["seed", "batch", "cache", "optimizer"]
     # Format 1 had another digest of the starting points. Other points change what is proposed.
-    if "options" in old and not (old["start"] == "a journal" and "start" not in settings.given):
+    from_journal = old["start"] == "a journal" and "start" not in settings.given
+    if stored.size is not None and not from_journal:
         names.append("start")
     found = identity.other_problem(old) + differences(old, new, names)
     if old["optimizer"] == new["optimizer"]:
-        found += differences(old.get("options", {}), new["options"])
+        found += differences(old["options"], new["options"])
     if found:
         raise JournalError(
             f"{stored.name} holds another run: {listed(found)}. Resume it as it was begun, or name "
@@ -290,7 +305,7 @@ def _check_objective(
         rows = _evaluate(engine, pool, Context(stored.about["seed"], row.genomes, first=row.first))
         return describe_error(rows) if isinstance(rows, BaseException) else rows.scores
 
-    identities.check_behaviour(row, evaluate, engine.totals.signs, stored.name)
+    identities.check_behaviour(row, evaluate, engine.totals.signs, stored.name, engine.task.noisy)
 
 
 def _evaluate(engine: Engine, pool: Pool, context: Context) -> EvaluatedRows | BaseException:

@@ -90,7 +90,8 @@ class Journal:
         )
         if count > 0:
             totals.add(buffer.take(count))
-        return totals.result(self._decoder(stored), self.about["seed"], ended.reason, ended.seconds)
+        decode, seed = self._decoder(stored), self.about["seed"]
+        return totals.result(decode, seed, ended.reason, ended.seconds, ended.notes)
 
     @property
     def error(self) -> str | None:
@@ -178,7 +179,7 @@ class Journal:
             if isinstance(event, Told | Inherited):
                 kept.append(rows := event.rows.within(bounds))
                 if isinstance(event, Told):
-                    witness.consider(rows)
+                    witness.consider(event.rows, bounds)
                 if (count := count + len(rows.genomes)) >= 2 * most:
                     kept, count = [best()], 0
         points = best()._replace(first=0, errors=None) if kept else None

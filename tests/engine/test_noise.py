@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import metaheur as mh
+from metaheur.engine import limits
 from simulations import BOX, facts, sphere
 
 
@@ -105,3 +106,63 @@ def test_a_larger_budget_improves_on_an_estimate(journal):
     assert (more.x == first.x).all()
     assert more.standard_error < 1.5 * first.standard_error
     assert most.standard_error < first.standard_error
+
+
+def test_a_run_that_has_lost_its_patience_stays_ended(tmp_path):
+    for seed in range(15):
+        options = {"budget": 500, "patience": 5, "seed": seed, "journal": tmp_path / f"{seed}"}
+        first = run("ga", **options)
+        assert facts(run("ga", resume=True, **options)) == facts(first)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_a_noisy_run_goes_on_within_narrower_bounds(seed, journal):
+    narrow = partial(mh.minimize, measured, mh.Real(-5, 0.5, size=3), "ga", noisy=True)
+    run("ga", budget=200, seed=seed, journal=journal)
+    assert narrow(budget=30, start=mh.read_journal(journal)).evaluations == 30
+    result = narrow(budget=400, journal=journal, resume=True)
+    assert (result.evaluations, result.x.max() <= 0.5) == (400, True)
+    assert result.value == mh.read_journal(journal).result.value
+
+
+def test_wider_bounds_are_not_blamed_on_another_version(journal):
+    for width in 5, 8, 8:
+        box = mh.Real(-width, width)
+        result = mh.minimize(abs, box, "ga", budget=30, journal=journal, resume=True)
+    assert "the bounds have changed" in result.notes[-1]
+
+
+def test_a_journal_keeps_the_note_that_its_value_is_a_draw(journal):
+    result = run(budget=900, callback=lambda result: result.evaluations > 50, journal=journal)
+    assert mh.read_journal(journal).result.notes == result.notes
+
+
+@pytest.fixture
+def hourly(monkeypatch):
+    """A run by hand, in which each evaluation takes an hour."""
+    now = [0.0]
+    monkeypatch.setattr(limits, "perf_counter", lambda: now[0])
+
+    def drive(hours, **options):
+        with mh.Run(BOX, "ga", noisy=True, seed=0, time_limit=3600 * hours, **options) as run:
+            while not run.done:
+                for x in run.ask(1):
+                    now[0] += 3600
+                    run.tell([measured(x, run.result.evaluations)])
+        return run.result
+
+    return drive
+
+
+@pytest.mark.parametrize("hours", [12, 20, 30, 100])
+def test_the_last_repeats_fit_a_time_limit_of_few_evaluations(hours, hourly):
+    result = hourly(hours)
+    assert (result.standard_error is not None, result.evaluations <= hours) == (True, True)
+
+
+def test_a_time_slot_that_ends_during_the_last_repeats_says_so(hourly, journal):
+    options = {"budget": 500, "patience": 20}
+    whole = hourly(500, **options)
+    options |= {"journal": journal, "resume": True}
+    assert hourly(whole.evaluations - 1, **options).stop_reason == "time_limit"
+    assert facts(hourly(500, **options)) == facts(whole)
