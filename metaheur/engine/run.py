@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import weakref
+from bisect import bisect
 from collections import Counter, defaultdict, deque
 from collections.abc import Mapping, Sequence
 from time import time
@@ -86,8 +87,8 @@ class Run:
             read_settings(options, encoding),
         )
         self._constraints = constraints
-        self._asked: list[int] = []
-        self._asked_at: dict[int, float] = {}
+        self._asked: list[AskedRows] = []
+        self._ask_times: list[tuple[int, float]] = []
         if self._engine.journal is not None:
             weakref.finalize(self, _close, self._engine)
         with self._engine.keeping_the_run():
@@ -122,25 +123,31 @@ class Run:
     def pending(self) -> dict[int, Any]:
         """The candidates that await values, by their numbers, which count from 1."""
         genomes = self._pending()
-        return dict(zip(genomes, split(self._decoded(list(genomes.values()))), strict=True))
+        return dict(
+            zip(
+                genomes,
+                split(self._encoding.decode(self._stacked([*genomes.values()]))),
+                strict=True,
+            )
+        )
 
     def ask(self, n: int | None = None) -> Any:
         """`n` new candidates, whatever is pending; fewer only where the run's limits say so.
 
         Without `n`: those that are pending or, if none are, the optimizer's next batch.
         """
-        engine, asked = self._engine, {} if n is not None else self._pending()
-        wanted = None if n is None else checks.integer("n", n, 1, MAX_BATCH)
+        engine, missing = self._engine, 1 if n is None else checks.integer("n", n, 1, MAX_BATCH)
+        asked = list(engine.pending) if n is None and not engine.stop_reason else []
+        if not engine.pending.count:
+            self._ask_times.clear()
+        self._ask_times.append((engine.pending.end, time()))
         with engine.keeping_the_run():
-            while len(asked) < (wanted or 1) and (
-                new := engine.ask(wanted and wanted - len(asked))
-            ):
-                numbered = dict(enumerate(new.genomes, new.first + 1))
-                asked |= numbered
-                self._asked_at |= dict.fromkeys(numbered, time())
+            while missing > 0 and not (n is None and asked) and (new := engine.ask(n and missing)):
+                asked.append(new)
+                missing -= len(new.genomes)
             self._look_ahead()
-        self._asked = list(asked)
-        batch = self._decoded(list(asked.values()))
+        self._asked = asked
+        batch = self._encoding.decode(self._joined(asked))
         return batch if self._vectorized else split(batch)
 
     def tell(
@@ -169,10 +176,10 @@ class Run:
             raise TypeError("give numbers or candidates as a list, even if there is only one")
         if constraints is None and self._constraints:
             raise ValueError(f"this run has {self._constraints} constraints; tell their values too")
-        engine, pending = self._engine, self._pending()
+        engine = self._engine
         if candidates is None:
-            chosen = self._numbers(numbers, pending)
-            genomes, inside = self._stacked([pending[each] for each in chosen]), None
+            chosen = self._last_asked() if numbers is None else self._numbered(numbers)
+            genomes, inside = self._joined(chosen), None
         else:
             genomes, inside = self._encoded(candidates)
         rows = engine.read(Evaluation(values, constraints), 0, genomes)
@@ -183,7 +190,7 @@ class Run:
             )
         if inside is not None:
             rows = rows.only(inside)
-            answers, new = self._sorted_out(rows, pending)
+            answers, new = self._sorted_out(rows, self._pending())
             if engine.stop_reason and not new:
                 return
             self._refuse_if_ended()
@@ -192,7 +199,7 @@ class Run:
                 self._tell_pending(rows, chosen)
             else:
                 engine.totals.set_aside += len(genomes) - len(inside)
-                self._tell_pending(rows.only(list(answers)), list(answers.values()))
+                self._tell_pending(rows.only(list(answers)), self._numbered([*answers.values()]))
                 self._tell_unasked(rows.only(new))
             if engine.journal is not None:
                 engine.journal.flush()
@@ -217,38 +224,37 @@ class Run:
             n: each for rows in stretches for n, each in enumerate(rows.genomes, rows.first + 1)
         }
 
-    def _numbers(self, numbers: Sequence[int] | None, pending: Mapping[int, Any]) -> list[int]:
-        if numbers is None:
-            if not self._asked:
-                raise ValueError("no candidates await values; call ask() before each tell()")
-            if self._asked != list(pending):
-                raise ValueError(
-                    "candidates of several asks are pending; say which these values are for, as in "
-                    f"numbers={checks.brief(list(pending))}"
-                )
-            return self._asked
-        chosen = [checks.integer("a number", each, 0) for each in numbers]
-        for number, count in Counter(chosen).items():
-            if count > 1 or number not in pending:
-                fault = "is given twice" if count > 1 else "was told before, or never asked for"
-                raise ValueError(f"number {number} {fault}; pending are {checks.brief([*pending])}")
-        return chosen
+    def _last_asked(self) -> list[AskedRows]:
+        if not self._asked:
+            raise ValueError("no candidates await values; call ask() before each tell()")
+        if sum(len(each.genomes) for each in self._asked) != self._engine.pending.count:
+            raise ValueError(
+                "candidates of several asks are pending; say which these values are for, as in "
+                f"numbers={checks.brief(list(self._pending()))}"
+            )
+        return self._asked
 
-    def _tell_pending(self, rows: EvaluatedRows, numbers: list[int]) -> None:
-        """Rows that were asked for together, and are told in that order, go as one."""
+    def _numbered(self, numbers: Sequence[int]) -> list[AskedRows]:
+        chosen: dict[int, AskedRows] = {}
+        for number in (checks.integer("a number", each, 0) for each in numbers):
+            asked = self._engine.pending.find(number - 1)
+            if asked is None or number in chosen:
+                fault = "is given twice" if asked else "was told before, or never asked for"
+                pending = checks.brief(list(self._pending()))
+                raise ValueError(f"number {number} {fault}; pending are {pending}")
+            chosen[number] = asked.part(number - 1 - asked.first, number - asked.first)
+        return list(chosen.values())
+
+    def _tell_pending(self, rows: EvaluatedRows, chosen: list[AskedRows]) -> None:
         start, now = 0, time()
-        while start < len(numbers):
-            first, stop = numbers[start] - 1, start + 1
-            stretch = self._engine.pending.find(first)
-            assert stretch is not None
-            end = stretch.first + len(stretch.genomes)
-            while stop < len(numbers) and numbers[stop - 1] + 1 == numbers[stop] <= end:
-                stop += 1
-            began = [self._asked_at.pop(each, math.nan) for each in numbers[start:stop]][0]  # noqa: RUF015
-            part = rows if stop - start == len(numbers) else rows.only(range(start, stop))
-            call = Call(stop - start, began, (now - began) * (stop - start), "")
-            self._engine.tell(part._replace(first=first), call)
-            start = stop
+        for asked in chosen:
+            count = len(asked.genomes)
+            own = rows if len(chosen) == 1 else rows.only(range(start, start + count))
+            place = bisect(self._ask_times, (asked.first, math.inf))
+            began = self._ask_times[place - 1][1] if place else math.nan
+            call = Call(count, began, (now - began) * count, "")
+            self._engine.tell(own._replace(first=asked.first), call)
+            start += count
 
     def _sorted_out(
         self, rows: EvaluatedRows, pending: Mapping[int, Genomes]
@@ -302,8 +308,8 @@ class Run:
     def _stacked(self, genomes: list[Genomes]) -> Genomes:
         return np.array(genomes, self._nothing.dtype) if genomes else self._nothing
 
-    def _decoded(self, genomes: list[Genomes]) -> Any:
-        return self._encoding.decode(self._stacked(genomes))
+    def _joined(self, asked: list[AskedRows]) -> Genomes:
+        return np.concatenate([self._nothing, *(each.genomes for each in asked)])
 
 
 def _from_columns(name: str, like: Any, table: Any) -> Any:

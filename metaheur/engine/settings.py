@@ -183,7 +183,8 @@ def _read_starts(start: Any, encoding: Encoding) -> Genomes | None:
         return encoding.encode(start)[None]
     except ValueError as error:
         if not _holds_several(start, encoding):
-            hint = "; for a journal, give read_journal(path)" * isinstance(start, str | os.PathLike)
+            path = isinstance(start, str | os.PathLike)
+            hint = "; for a journal, give read_journal(path)" if path else ""
             raise ValueError(f"start: {error}{hint}") from None
     rows = []
     for index, candidate in enumerate(start):

@@ -65,9 +65,9 @@ def as_categories(cells: Cells, exact: bool, notes: list[str]) -> "pd.Categorica
     if changes := [
         f"{old!r} as {new!r}" for old, new in zip(names, merged, strict=True) if old != new
     ]:
+        read = ", ".join(changes[:3]) + (" and so on" if changes[3:] else "")
         notes.append(
-            f"In {cells.name!r}, read {', '.join(changes[:3])}{' and so on' if changes[3:] else ''}; "
-            f"to keep them apart, give {option('keep', 'NAME')}."
+            f"In {cells.name!r}, read {read}; to keep them apart, give {option('keep', 'NAME')}."
         )
     return categorical(merged, places)
 
