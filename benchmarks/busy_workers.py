@@ -22,7 +22,7 @@ import numpy as np
 
 import metaheur as mh
 
-WORKERS, SEEDS, SECONDS, MEAN_SLEEP = 8, 5, 3.0, 0.08
+WORKERS, SEEDS, SECONDS, MEAN_SLEEP = 8, 11, 3.0, 0.08
 
 
 def sleep(mean):

@@ -48,5 +48,7 @@ class History:
         if self._rows > self._most:
             genomes, scores = self.population()
             quarter = self._most // 4
-            kept = np.union1d(scores.order()[:quarter], np.arange(self._rows)[-quarter:])
-            self._parts, self._rows = [(genomes[kept], scores[kept])], len(kept)
+            kept = np.zeros(self._rows, dtype=bool)
+            kept[scores.order()[:quarter]] = kept[-quarter:] = True
+            self._parts = [(genomes.compress(kept, axis=0), scores[kept])]
+            self._rows = len(self._parts[0][0])

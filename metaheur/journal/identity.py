@@ -112,7 +112,10 @@ class Witness:
         """Rows outside `bounds` are passed over. Each keeps its number, which decides its seed."""
         if rows.first < self._first or not len(rows.genomes):
             return
-        values, violations = rows.scores.values, rows.scores.violation
+        values, best = rows.scores.values, self._best and self._best[0]
+        if best and not (best[0] or best[1]) and not (values < best[2]).any():
+            return  # As for most rows of a long run.
+        violations = rows.scores.violation
         if bounds is not None:
             violations = np.where(bounds.valid(rows.genomes), violations, np.nan)
         sizes = np.abs(values)
